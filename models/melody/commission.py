@@ -8,10 +8,11 @@ from models.melody import leanings
 from models.melody import vocabulary as v
 from models.melody.encoding import Frame
 from models.melody.expression import can_swing
+from models.melody.form import Reprise, plan_reprises
 from models.melody.grammar import Grammar
 from models.melody.keys import choose_key
 from models.melody.request import MelodyRequest
-from models.melody.styles import SIXTEENTHS_FAVOUR, voice_for
+from models.melody.styles import INTERVAL_FAVOUR, REPRISE_CHANCE, SIXTEENTHS_FAVOUR, voice_for
 from models.melody.timeline import Timeline
 from models.melody.writer import FULL_CONTEXT_BARS, Free, Given, Task
 from models.music.chords import Chord
@@ -20,7 +21,6 @@ from models.music.corpus.melody import NO_CHORD, TICKS_PER_BEAT, chord_row
 
 _USUAL_PITCH = {"lead": 70, "bass": 43}
 _ROOM_SEMITONES, _COMPASS_SEMITONES = 6, 11
-_WALKING_GENRES = ("jazz", "blues")
 _REPEAT_COSTS = {"lead": 1.0, "bass": 0.3}
 
 
@@ -102,15 +102,21 @@ class Commission:
         goal = v.GOAL_PITCH + next_pitch if next_pitch is not None else None if request.loop else v.GOAL_ENDING
         return Task(Frame(header, timeline.lines, end_bar, chords), self.grammar, steps, goal=goal, leanings=leans)
 
+    def reprise(self) -> Reprise:
+        """For a piece that is written whole."""
+        chance = REPRISE_CHANCE.get(self.voice.style.genre, 0.0) if self.request.role == "lead" else 0.0
+        sources = plan_reprises(self.timeline.bars, chance, self.request.seed)
+        return Reprise(sources, self.timeline.bar_ticks, self._changes)
+
     def _leanings(self, header: v.Header, steps: Sequence[Free | Given]) -> Iterator[leanings.Leaning]:
         timeline, start = self.timeline, steps[0][0]
-        yield leanings.Variety(_REPEAT_COSTS[self.request.role])
+        yield leanings.Variety(_REPEAT_COSTS[self.request.role], timeline.bar_ticks)
         yield leanings.Presence(max(timeline.lines[1], 2 * TICKS_PER_BEAT))
         yield leanings.Compass(_COMPASS_SEMITONES, header.register and _middle_of(header.register))
         if self.request.role == "bass":
             yield leanings.Roots(self._changes)
-            if header.genre in _WALKING_GENRES:
-                yield leanings.Walk()
+        if favour := INTERVAL_FAVOUR.get(f"{self.request.role} {header.genre}"):
+            yield leanings.Intervals(favour)
         if header.density:
             yield leanings.Pace(header.density, start, timeline.bar_ticks / timeline.parts_a_bar)
         elif self.request.role == "lead" and header.genre in SIXTEENTHS_FAVOUR:

@@ -46,6 +46,7 @@ class Composer:
     def generate(self, request: MelodyRequest) -> Draft:
         job = Commission(request, self._learned, request.bars)
         task = job.task([Free(0, job.timeline.lines[-1], request.enters_at_once)])
+        task.leanings = [*task.leanings, job.reprise()]
         return Draft(job.blank, job.key, self._play(job, task), job.remarks)
 
     def continue_(self, clip: Clip, request: MelodyRequest) -> Draft:

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -34,22 +34,29 @@ class Leaning:
 
 
 class Variety(Leaning):
-    """A sampler that favours likely notes copies itself ever more surely, so each repeat of a figure costs more."""
+    """A sampler that favours likely notes copies itself ever more surely, so each repeat of a figure costs more.
+
+    A figure that returns an even number of bars later is a motif, and may do so a few times for nothing.
+    """
 
     FIGURE_NOTES = 3
     MOST_REPEATS = 8
+    FREE_RETURNS = 2
 
-    def __init__(self, cost: float) -> None:
-        self._cost = cost
+    def __init__(self, cost: float, bar_ticks: int) -> None:
+        self._cost, self._period = cost, 2 * bar_ticks
         self._pitches: list[int] = []
-        self._followers: defaultdict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
+        # For each figure: the pitches that have followed it, and at which places in the period.
+        self._followers: defaultdict[tuple[int, ...], dict[int, Counter[int]]] = defaultdict(dict)
 
     def pitches(self, logits: Logits, onset: int, notes: Notes) -> None:
         line = self._pitches
         for note in notes[len(line) :]:
-            self._followers[tuple(line[-self.FIGURE_NOTES :])][note[1]] += 1
+            followers = self._followers[tuple(line[-self.FIGURE_NOTES :])]
+            followers.setdefault(note[1], Counter())[note[0] % self._period] += 1
             line.append(note[1])
-        for pitch, times in self._followers[tuple(line[-self.FIGURE_NOTES :])].items():
+        for pitch, places in self._followers[tuple(line[-self.FIGURE_NOTES :])].items():
+            times = places.total() - min(places[onset % self._period], self.FREE_RETURNS)
             logits[pitch] -= self._cost * min(times, 4)
         if len(line) >= self.MOST_REPEATS and len(set(line[-self.MOST_REPEATS :])) == 1:
             logits[line[-1]] -= ALMOST_NEVER
@@ -116,6 +123,19 @@ class Sixteenths(Leaning):
         logits[2:9:6] += self._favour
 
 
+class Intervals(Leaning):
+    """Cutting off unlikely tokens also leaves too many whole tones. `favour` is by size, in semitones."""
+
+    def __init__(self, favour: Mapping[int, float]) -> None:
+        self._favour = np.zeros(255, np.float32)
+        for size, nats in favour.items():
+            self._favour[127 - size] = self._favour[127 + size] = nats
+
+    def pitches(self, logits: Logits, onset: int, notes: Notes) -> None:
+        if notes:
+            logits += self._favour[127 - notes[-1][1] :][:128]
+
+
 class Triplets(Leaning):
     """The longer it has been since a triplet, the likelier one on the next beat."""
 
@@ -141,14 +161,6 @@ class Roots(Leaning):
             tick, chord = self._changes[at - 1]
             if chord and (not notes or notes[-1][0] < tick):
                 logits[chord.bass :: 12] += 4
-
-
-class Walk(Leaning):
-    """A walking bass moves on. The lines that it learned from give a held note again on each beat."""
-
-    def pitches(self, logits: Logits, onset: int, notes: Notes) -> None:
-        if notes:
-            logits[notes[-1][1]] -= 2.5
 
 
 class Contour(Leaning):

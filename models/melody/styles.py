@@ -77,6 +77,22 @@ LOOSENESS = {
 }
 # Set so that each genre has about as many sixteenths as its training melodies.
 SIXTEENTHS_FAVOUR = {"folk": 0.4, "jazz": 0.2, "blues": 0.3, "classical": 0.15}
+# Likewise for each size of interval.
+INTERVAL_FAVOUR = {
+    "lead jazz": {0: -0.9, 1: 0.25, 2: -0.3, 6: 0.4, 7: 0.3},
+    "lead blues": {0: -0.7, 1: 0.2, 2: -0.3, 6: 0.4},
+    "lead soundtrack": {0: 0.1, 1: -0.4, 2: -0.55, 3: -0.3, 7: 0.4, 12: 0.6},
+    "lead classical": {0: -0.15, 1: 0.25, 2: -0.2, 12: 0.6},
+    "lead easylistening": {1: 0.25, 2: -0.2, 3: 0.15},
+    # A walking bass moves on. The lines that it learned from give a held note again on each beat.
+    "bass jazz": {0: -2.5},
+    "bass blues": {0: -2.5},
+}
+# The chance that a phrase is made to begin as an earlier one did. Set so that each genre repeats about as many bars
+# as its training melodies. A solo has no reprise.
+REPRISE_CHANCE = {
+    None: 0.2, "pop": 0.2, "folk": 0.25, "world": 0.3, "classical": 0.02, "easylistening": 0.02, "soundtrack": 0.5,
+}  # fmt: skip
 _PLAIN = Style(minor=0.35, detached=False, louder=0)
 _FALLBACK_GENRE = "pop"
 _BASS_PROGRAM, _BASS_RANGE, _PIANO_RANGE = 33, (28, 60), (21, 108)

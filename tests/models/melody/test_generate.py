@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from models.errors import BadInput
 from models.melody import vocabulary
 from models.melody.composer import Composer
+from models.melody.form import plan_reprises
 from models.melody.labels import FAMILIES, GENRES, MOODS
 from models.melody.request import MelodyRequest
 from models.music.chords import Progression
@@ -180,3 +181,19 @@ def test_an_unknown_or_damaged_model_is_named(tmp_path):
         Composer("nope")
     with pytest.raises(BadInput, match="not a Sideman model"):
         Composer(str(tmp_path))
+
+
+def bars_of(clip):
+    return [[(n.start % 4, n.pitch) for n in clip.notes if n.start // 4 == bar] for bar in range(clip.bars)]
+
+
+def test_a_long_tune_comes_back_to_an_opening_that_the_network_has_forgotten(composer):
+    tunes = [bars_of(composer.generate(MelodyRequest(bars=64, genre="folk", seed=seed)).clip()) for seed in range(3)]
+    assert sum(tune[56 + bar] == tune[bar] for tune in tunes for bar in range(4)) >= 8
+
+
+@given(st.integers(1, 64), st.floats(0, 1), st.integers(0, 99))
+def test_a_reprise_takes_up_an_earlier_bar_in_the_same_place_and_leaves_the_last_bar_free(bars, chance, seed):
+    for bar, source in plan_reprises(bars, chance, seed).items():
+        assert 0 <= source < bar < bars - 1
+        assert (bar - source) % 4 == 0
