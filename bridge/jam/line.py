@@ -201,7 +201,7 @@ class Line:
         key = self._named_key(settings) or self._key or self._part.band.heard_key
         if chord and (settings["lock"] == "chord" or settings["role"] == "bass"):
             return chord.pitch_classes
-        return (key.pitch_classes | (chord.pitch_classes if chord else frozenset())) if key else None
+        return melody_request(settings).allowed_tones(key, chord) if key else None
 
     def _sending_beat(self, settings: Settings) -> float:
         """The beat that is leaving the port now."""

@@ -41,9 +41,9 @@ class Commission:
         self.key = choose_key(request, self.voice.style.minor or 0.0, source)
         self._low, self._high = self._limits()
         context_from = max(0, self._written.start - FULL_CONTEXT_BARS)
-        self._changes = self.timeline.changes(request.chords, context_from, self._written.stop + 8, chords_from_bar)
+        self.changes = self.timeline.changes(request.chords, context_from, self._written.stop + 8, chords_from_bar)
         triplets = request.triplets is not False and not self.timeline.is_compound
-        self.grammar = Grammar(self.key, request.lock, self._low, self._high, self._changes, triplets)
+        self.grammar = Grammar(self.key, request, self._low, self._high, self.changes, triplets)
         self.remarks = list(self.voice.remarks)
         if request.lock == "chord" and not request.chords:
             self.remarks.append("lock chord holds to the scale, since there are no chords")
@@ -97,7 +97,7 @@ class Commission:
             role=request.role,
             triplets=None if request.triplets is None else bool(request.triplets),
         )
-        chords = [(tick, *_row_of(chord)) for tick, chord in self._changes]
+        chords = [(tick, *_row_of(chord)) for tick, chord in self.changes]
         leans = [*self._leanings(header, steps), self._closing(next_pitch)]
         goal = v.GOAL_PITCH + next_pitch if next_pitch is not None else None if request.loop else v.GOAL_ENDING
         return Task(Frame(header, timeline.lines, end_bar, chords), self.grammar, steps, goal=goal, leanings=leans)
@@ -106,7 +106,7 @@ class Commission:
         """For a piece that is written whole."""
         chance = REPRISE_CHANCE.get(self.voice.style.genre, 0.0) if self.request.role == "lead" else 0.0
         sources = plan_reprises(self.timeline.bars, chance, self.request.seed)
-        return Reprise(sources, self.timeline.bar_ticks, self._changes)
+        return Reprise(sources, self.timeline.bar_ticks, self.changes)
 
     def _leanings(self, header: v.Header, steps: Sequence[Free | Given]) -> Iterator[leanings.Leaning]:
         timeline, start = self.timeline, steps[0][0]
@@ -114,7 +114,7 @@ class Commission:
         yield leanings.Presence(max(timeline.lines[1], 2 * TICKS_PER_BEAT))
         yield leanings.Compass(_COMPASS_SEMITONES, header.register and _middle_of(header.register))
         if self.request.role == "bass":
-            yield leanings.Roots(self._changes)
+            yield leanings.Roots(self.changes)
         if favour := INTERVAL_FAVOUR.get(f"{self.request.role} {header.genre}"):
             yield leanings.Intervals(favour)
         if header.density:
@@ -131,7 +131,7 @@ class Commission:
         middle = last_bar + (end - last_bar) // pulse // 2 * pulse
         if next_pitch is not None or self.request.loop:
             return leanings.Join(middle, next_pitch)
-        chord = [None, *(chord for tick, chord in self._changes if tick < end)][-1]
+        chord = [None, *(chord for tick, chord in self.changes if tick < end)][-1]
         key = self.key
         root, tones = (chord.root, chord.pitch_classes) if chord else (key.tonic, key.pitch_classes)
         if self.request.role == "bass":

@@ -138,7 +138,7 @@ class Composer:
         )
         writer = Writer(self._runner, task, sampler, CopyWatch(self._copies) if request.copy_check else None)
         closing_tick = task.frame.lines[task.frame.end_bar] if task.goal == v.GOAL_ENDING else None
-        performer = Performer(request, job.voice.style, job.timeline, closing_tick)
+        performer = Performer(request, job.voice.style, job.timeline, job.changes, closing_tick)
         for written in writer:
             note = performer.play(written)
             yield note if written.is_new else _as_it_was(note, written, job, originals)

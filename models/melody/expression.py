@@ -1,16 +1,17 @@
 """Velocity, articulation and swing. These are rules; the network writes only rhythm and pitch."""
 
 import math
+from collections.abc import Sequence
 from random import Random
 
 from models.melody.request import MelodyRequest
 from models.melody.styles import Style
-from models.melody.timeline import Timeline
+from models.melody.timeline import Change, Timeline
 from models.melody.writer import Written
 from models.music.clip import Note
 from models.music.corpus.melody import TICKS_PER_BEAT
 
-_SIXTEENTH = TICKS_PER_BEAT // 4
+_EIGHTH, _SIXTEENTH = TICKS_PER_BEAT // 2, TICKS_PER_BEAT // 4
 _DETACHED_TICKS = {6: 3, 9: 6, 12: 9}
 _USUAL_VELOCITY = 86
 
@@ -22,10 +23,19 @@ def can_swing(timeline: Timeline) -> bool:
 class Performer:
     """Turns written notes, taken in order, into played ones."""
 
-    def __init__(self, request: MelodyRequest, style: Style, timeline: Timeline, closing_tick: int | None) -> None:
+    def __init__(
+        self,
+        request: MelodyRequest,
+        style: Style,
+        timeline: Timeline,
+        changes: Sequence[Change],
+        closing_tick: int | None,
+    ) -> None:
         """The last note before `closing_tick` is an ending, and is held."""
         self._request, self._style, self._timeline, self._closing_tick = request, style, timeline, closing_tick
         self._swing = request.swing if can_swing(timeline) else 0.0
+        # Swing could carry a note over a chord change that is not on an eighth.
+        self._straight = {tick - self._into_beat(tick) for tick, _ in changes if self._into_beat(tick) % _EIGHTH}
         self._pulse_ticks = max(1, round(timeline.meter.pulse_beats * TICKS_PER_BEAT))
         self._random = Random(f"touch {request.seed}")
         self._beat_tick, self._beat_swings = -1, False
@@ -37,11 +47,15 @@ class Performer:
         velocity = self._request.velocity if self._request.dynamics == "uniform" else self._velocity(note)
         return Note(note.pitch, start, end - start, velocity)
 
+    def _into_beat(self, tick: int) -> int:
+        return tick % self._timeline.bar_ticks % TICKS_PER_BEAT
+
     def _beat_at(self, tick: int) -> float:
-        into_beat = tick % self._timeline.bar_ticks % TICKS_PER_BEAT
+        into_beat = self._into_beat(tick)
         if into_beat and tick - into_beat != self._beat_tick:
             # The first moment inside a beat tells whether it is a beat of triplets, which stays as it is.
-            self._beat_tick, self._beat_swings = tick - into_beat, into_beat % _SIXTEENTH == 0
+            self._beat_tick = tick - into_beat
+            self._beat_swings = into_beat % _SIXTEENTH == 0 and self._beat_tick not in self._straight
         delay = min(into_beat, TICKS_PER_BEAT - into_beat) / 3 * self._swing * self._beat_swings
         return self._timeline.beat_at(tick + delay)
 

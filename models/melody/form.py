@@ -14,6 +14,8 @@ _PHRASE_BARS, _SECTION_BARS, _CHORUS_BARS = 4, 8, 32
 # Only the beginning is led, so that the network chooses whether the phrase ends as it did before.
 _LED_BARS, _LED_REFRAIN_BARS = 2, 6
 _CARRIES_ON = 0.7
+# In nats. The network helps with a phrase that it has just heard, and has to be overruled for the opening.
+_FAVOUR, _REFRAIN_FAVOUR = 6.0, 16.0
 
 
 def plan_reprises(bars: int, chance: float, seed: int) -> dict[int, int]:
@@ -39,22 +41,24 @@ def plan_reprises(bars: int, chance: float, seed: int) -> dict[int, int]:
 class Reprise(Leaning):
     """Favours what each bar's source has at the same place, where both have the same chord."""
 
-    FAVOUR = 6.0
-
     def __init__(self, sources: dict[int, int], bar_ticks: int, changes: Sequence[Change]) -> None:
         self._sources, self._bar_ticks, self._changes = sources, bar_ticks, changes
 
     def onsets(self, logits: Logits, first: int, notes: Notes) -> None:
         if note := self._next_in_source(first, notes):
-            logits[min(note[0] - first, len(logits) - 1)] += self.FAVOUR
+            logits[min(note[0] - first, len(logits) - 1)] += self._favour(first)
 
     def pitches(self, logits: Logits, onset: int, notes: Notes) -> None:
         if (note := self._next_in_source(onset, notes)) and note[0] == onset:
-            logits[note[1]] += self.FAVOUR
+            logits[note[1]] += self._favour(onset)
 
     def lengths(self, logits: Logits, onset: int, pitch: int, notes: Notes) -> None:
         if (note := self._next_in_source(onset, notes)) and note[0] == onset:
-            logits[min(note[2], len(logits)) - 1] += self.FAVOUR
+            logits[min(note[2], len(logits)) - 1] += self._favour(onset)
+
+    def _favour(self, tick: int) -> float:
+        bar = tick // self._bar_ticks
+        return _REFRAIN_FAVOUR if bar - self._sources[bar] > _SECTION_BARS else _FAVOUR
 
     def _next_in_source(self, tick: int, notes: Notes) -> TickNote | None:
         """The source's first note from this place on, moved to here."""

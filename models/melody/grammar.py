@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.melody import vocabulary as v
+from models.melody.request import MelodyRequest
 from models.melody.timeline import Change
 from models.music.chords import Chord
 from models.music.corpus.melody import TICKS_PER_BEAT
 from models.music.key import Key
 
 Mask = NDArray[np.float32]
-_EVERY_CLASS = frozenset(range(12))
 
 
 def _mask(allowed: Sequence[bool]) -> Mask:
@@ -34,11 +34,13 @@ def _grid_mask(triplets: bool) -> Mask:
 
 
 class Grammar:
-    def __init__(self, key: Key, lock: str, low: int, high: int, changes: Sequence[Change], triplets: bool) -> None:
+    def __init__(
+        self, key: Key, request: MelodyRequest, low: int, high: int, changes: Sequence[Change], triplets: bool
+    ) -> None:
         def legal_under(chord: Chord | None) -> Mask | None:
-            tones = chord.pitch_classes if chord else frozenset()
-            scale = frozenset() if lock == "chord" and chord else key.pitch_classes
-            return _pitch_mask(_EVERY_CLASS if lock == "off" else scale | tones, low, high)
+            mask = _pitch_mask(request.allowed_tones(key, chord), low, high)
+            # Between narrow limits, a scale note that the chord alters may be the only one left.
+            return _pitch_mask(key.pitch_classes, low, high) if mask is None and request.lock == "scale" else mask
 
         self._grid = _grid_mask(triplets)
         self._starts = [0, *(tick for tick, _ in changes)]

@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from models.music.chords import Progression
+from models.music.chords import Chord, Progression
 from models.music.key import Key
 from models.music.meter import Meter
 
@@ -39,3 +39,13 @@ class MelodyRequest:
     enters_at_once: bool = False
     # Not a control: with no key, the mode to play on the tonic that is found.
     mode: str | None = None
+
+    def allowed_tones(self, key: Key, chord: Chord | None) -> frozenset[int]:
+        """The pitch classes that `lock` leaves."""
+        if self.lock == "off":
+            return frozenset(range(12))
+        if chord is None:
+            return key.pitch_classes
+        if self.lock == "chord":
+            return chord.pitch_classes
+        return chord.in_scale(key.pitch_classes, bluesy=self.genre == "blues")

@@ -26,6 +26,9 @@ _CHANGE = re.compile(r"sus[24]?|add[#b]?(?:13|11|9|6|4|2)|[#b+-](?:13|11|9|6|5)|
 _DEGREES = {"2": 2, "3": 4, "4": 5, "5": 7, "6": 9, "9": 2, "11": 5, "13": 9}
 _TRIADS = {"dim": {3, 6}, "o": {3, 6}, "ø": {3, 6, 10}, "aug": {4, 8}, "+": {4, 8}, "dom": {4, 7}, None: {4, 7}}
 _UPPER_TONES = {"9": {2}, "11": {2, 5}, "13": {2, 9}, "6": {9}, "69": {2, 9}, "6/9": {2, 9}, "2": {2}}
+# For each step of a chord, the way to the scale note that it stands in for when it is not itself in the scale.
+_STANDS_IN_FOR = {1: 1, 2: -1, 3: 1, 4: -1, 5: 1, 6: 1, 7: -1, 8: -1, 9: -1, 10: 1, 11: -1}
+_BLUE_THIRD = 3
 # Plainer chords come first, and win a tie.
 _RECOGNISED = (
     "", "m", "7", "m7", "maj7", "sus4", "sus2", "dim", "m7b5", "6", "m6", "dim7", "aug", "5", "7sus4",
@@ -47,6 +50,17 @@ class Chord:
     @cached_property
     def pitch_classes(self) -> frozenset[int]:
         return frozenset({self.bass, *((self.root + step) % 12 for step in self.intervals)})
+
+    def in_scale(self, scale: frozenset[int], *, bluesy: bool = False) -> frozenset[int]:
+        """Its tones and the scale's, less those that it alters: in A minor, E7 has a G sharp and so no G.
+
+        The blues, and a scale with gaps, keep their minor third over a major chord.
+        """
+        ways = _STANDS_IN_FOR | {0: 1 if 4 in self.intervals else -1}
+        altered = {step + ways[step] for step in self.intervals if (self.root + step) % 12 not in scale}
+        if bluesy or len(scale) < 7:
+            altered.discard(_BLUE_THIRD)
+        return scale - {(self.root + step) % 12 for step in altered} | self.pitch_classes
 
     @classmethod
     def parse(cls, text: str) -> "Chord":

@@ -197,3 +197,13 @@ def test_a_reprise_takes_up_an_earlier_bar_in_the_same_place_and_leaves_the_last
     for bar, source in plan_reprises(bars, chance, seed).items():
         assert 0 <= source < bar < bars - 1
         assert (bar - source) % 4 == 0
+
+
+def test_a_scale_note_that_the_chord_alters_never_sounds_under_it(composer):
+    request = MelodyRequest(key=Key.parse("Am"), chords=Progression.parse("Am E7"), bars=8)
+    notes = [note for seed in range(10) for note in composer.generate(replace(request, seed=seed))]
+    under_e7 = {note.pitch % 12 for note in notes if note.start // 4 % 2 or (note.end - TINY) // 4 % 2}
+    assert 8 in under_e7
+    assert 7 not in under_e7
+    only_g = replace(request, chords=Progression.parse("E7"), low=67, high=67)
+    assert {note.pitch for note in composer.generate(only_g)} == {67}

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from models.errors import BadInput
 from models.music.chords import Chord, Progression, recognise
+from models.music.key import Key
 from models.music.meter import Meter
 from models.music.pitch import pitch_class
 
@@ -78,3 +79,13 @@ def test_any_text_is_refused_or_reads_back(text):
 )
 def test_held_notes_are_named(pitches, symbol):
     assert str(recognise(pitches)) == symbol
+
+
+@pytest.mark.parametrize(
+    ("key", "symbol", "dropped"),
+    [("Am", "E7", "G"), ("C", "A7", "C"), ("C", "Fm", "A"), ("C", "Bb", "B"), ("C", "F#dim", "F"), ("F", "Bb7", "A"),
+     ("C", "Bm", "F"), ("C", "G7", ""), ("C", "E7#9", ""), ("A minor pentatonic", "A7", "")],
+)  # fmt: skip
+def test_a_chord_takes_the_place_of_the_scale_notes_that_it_alters(key, symbol, dropped):
+    scale, chord = Key.parse(key).pitch_classes, Chord.parse(symbol)
+    assert chord.in_scale(scale) == (scale | chord.pitch_classes) - set(map(pitch_class, dropped))
