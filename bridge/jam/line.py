@@ -197,7 +197,7 @@ class Line:
             return None
         now_beat = self._sending_beat(settings)
         chords = self._chords(settings, now_beat)
-        chord = chords and chords.at(max(0.0, now_beat - self._span.piece_start), settings["meter"])
+        chord = chords.at(max(0.0, now_beat - self._span.piece_start), settings["meter"]) if chords else None
         key = self._named_key(settings) or self._key or self._part.band.heard_key
         if chord and (settings["lock"] == "chord" or settings["role"] == "bass"):
             return chord.pitch_classes

@@ -21,7 +21,7 @@ def load(model: str) -> None:
 def compose(model: str, method: str, *arguments: Any) -> Generator[Outline | Note, None, Clip]:
     """Calls one of the Composer's methods; yields the outline, then each note as it is sampled."""
     draft = getattr(composer_for(model), method)(*arguments)
-    yield Outline(draft.key, draft.meter, draft.length_beats, tuple(draft.remarks))
+    yield Outline(draft.key, draft.meter, draft.length_beats, tuple(draft.remarks), draft.opening)
     yield from draft
     clip: Clip = draft.clip()
     return clip

@@ -13,8 +13,8 @@ from models.music.clip import Clip, Note
 _EVENTS_A_MESSAGE = 100
 
 
-def note_events(notes: Iterable[Note]) -> list[Event]:
-    return [Event(note.start, note.pitch, note.velocity, note.length) for note in notes]
+def note_events(notes: Iterable[Note], *, is_guess: bool = False) -> list[Event]:
+    return [Event(note.start, note.pitch, note.velocity, note.length, is_guess) for note in notes]
 
 
 def cue_for(phrase: int, settings: Settings, length: float, bar_beats: float) -> Cue:

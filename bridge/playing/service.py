@@ -135,6 +135,8 @@ class MelodyService(Service):
     async def _follow(self, call: Call, job: Job, performance: Performance | None) -> Outline:
         items = aiter(job)
         outline: Outline = await anext(items)
+        if performance and outline.opening:
+            performance.add(outline, note_events([outline.opening], is_guess=True))
         self.began.emit(call, outline, performance)
         async for note in items:
             if performance:

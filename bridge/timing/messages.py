@@ -14,6 +14,8 @@ class Event(NamedTuple):
     number: int
     value: int
     length: float | None = None
+    # Only a phrase's first note may be. The next event to arrive is the same note, with its true length.
+    is_guess: bool = False
 
 
 class Cue(NamedTuple):

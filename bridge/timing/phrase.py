@@ -16,8 +16,9 @@ class Phrase:
         self.offset_s = cue.offset_s
         self.complete = cue.complete
         self.unsent = deque(cue.events)
-        self._whole_loop = list(cue.events) if cue.loop else []
+        self._whole_loop = [event for event in cue.events if cue.loop and not event.is_guess]
         self._sent_beat = -math.inf
+        self._guess_was_sent = False
         # None while it waits for the transport.
         self.clock: Clock | None = None
         # Whether its clock, or waiting for one, has been settled.
@@ -38,7 +39,10 @@ class Phrase:
     def place(self, clock: Clock, start: float, now: float) -> None:
         self.clock, self.run, self.start, self.placed_s = clock, clock.run, start, now
 
-    def add(self, more: More) -> None:
+    def add(self, more: More) -> Event | None:
+        """Returns the note that is sounding on a guess, if this settles its length."""
+        if self.unsent and self.unsent[0].is_guess:
+            self.unsent.popleft()
         while self.unsent and self.unsent[-1].beat >= more.replace_from - EPSILON_BEATS:
             self.unsent.pop()
         if more.keep_sounding is not None:
@@ -50,15 +54,24 @@ class Phrase:
         self.unsent += [event for event in more.events if event.beat > floor]
         self._whole_loop += more.events if self.cue.loop else []
         self.complete = more.complete
+        return self._settle_guess() if self._guess_was_sent and self.unsent else None
+
+    def _settle_guess(self) -> Event | None:
+        note = self.take_event()
+        if note.number not in self.voice.ends:
+            return None
+        self.voice.ends[note.number] = self.start + note.beat + (note.length or 0.0)
+        return note
 
     def take_event(self) -> Event:
-        self._sent_beat = self.unsent[0].beat
+        self._sent_beat, self._guess_was_sent = self.unsent[0].beat, self.unsent[0].is_guess
         return self.unsent.popleft()
 
     def next_event(self) -> Event | None:
         return self.unsent[0] if self.unsent else None
 
     def rewind(self, skipping_beats: float = 0.0) -> None:
+        self._guess_was_sent = False
         self.unsent = deque(event for event in self._whole_loop if event.beat >= skipping_beats - EPSILON_BEATS)
 
     def pause(self, clock: Clock, now: float) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from bridge.clock.clocks import INTERNAL, JUMP_GAP_S, MIDI, OSC, Clock, Clocks
 from bridge.timing.launch import MIDI_HEAD_START_S, launch_beat, transport_start
-from bridge.timing.messages import Cue, Finished, HoldInternal, More, News, Scheduled, Sounded
+from bridge.timing.messages import Cue, Event, Finished, HoldInternal, More, News, Scheduled, Sounded
 from bridge.timing.phrase import Phrase
 from bridge.timing.voice import Send, Voice
 from models.music.clip import EPSILON_BEATS
@@ -41,8 +41,8 @@ class Player:
 
     def more(self, more: More) -> None:
         for phrase in self._phrases():
-            if phrase.cue.phrase == more.phrase:
-                phrase.add(more)
+            if phrase.cue.phrase == more.phrase and (settled := phrase.add(more)):
+                self._tell_of(phrase, settled)
 
     def stop(self, phrase_id: int | None = None) -> None:
         for phrase in self._phrases():
@@ -202,7 +202,14 @@ class Player:
             if cue.one_voice:
                 phrase.voice.release()
             phrase.voice.note_on(event.number, event.value, phrase.start + event.beat + event.length)
-            self._tell(Sounded(cue.phrase, cue.channel, event.number, event.value, due_s - phrase.offset_s, length_s))
+            if not event.is_guess:
+                self._tell_of(phrase, event)
+
+    def _tell_of(self, phrase: Phrase, note: Event) -> None:
+        if phrase.clock and note.length:
+            cue, timeline = phrase.cue, phrase.clock.timeline
+            at_s, length_s = timeline.seconds_at(phrase.start + note.beat), note.length * 60 / timeline.bpm
+            self._tell(Sounded(cue.phrase, cue.channel, note.number, note.value, at_s, length_s))
 
     def _finish(self, phrase: Phrase) -> None:
         phrase.voice.release()

@@ -46,8 +46,8 @@ class Composer:
     def generate(self, request: MelodyRequest) -> Draft:
         job = Commission(request, self._learned, request.bars)
         task = job.task([Free(0, job.timeline.lines[-1], request.enters_at_once)])
-        task.leanings = [*task.leanings, job.reprise()]
-        return Draft(job.blank, job.key, self._play(job, task), job.remarks)
+        task.leanings, task.announces = [*task.leanings, job.reprise()], True
+        return Draft(job.blank, job.key, self._play(job, task), job.remarks, announced=True)
 
     def continue_(self, clip: Clip, request: MelodyRequest) -> Draft:
         """The clip, then `bars` more. The chords start with the new bars."""
@@ -128,7 +128,7 @@ class Composer:
         task.before = _line_before(job, before, start)
         # The window moves in long strides, since each move means reading it again.
         task.origin_bar = max(0, (first_bar * timeline.parts_a_bar - 4) // 8 * 8)
-        task.context_tokens = _JAM_TOKENS
+        task.context_tokens, task.is_hurried = _JAM_TOKENS, True
         return Draft(job.blank, job.key, self._play(job, task), job.remarks)
 
     def _play(self, job: Commission, task: Task, originals: Sequence[Note] = ()) -> Iterator[Note]:

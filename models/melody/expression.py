@@ -39,13 +39,16 @@ class Performer:
         self._pulse_ticks = max(1, round(timeline.meter.pulse_beats * TICKS_PER_BEAT))
         self._random = Random(f"touch {request.seed}")
         self._beat_tick, self._beat_swings = -1, False
+        self._struck, self._velocity = -1, request.velocity
         self._recent_pitch: float | None = None
 
     def play(self, note: Written) -> Note:
         start = self._beat_at(note.onset)
         end = self._beat_at(note.onset + self._sounding_ticks(note))
-        velocity = self._request.velocity if self._request.dynamics == "uniform" else self._velocity(note)
-        return Note(note.pitch, start, end - start, velocity)
+        # A note that is told twice has been struck by the second time.
+        if self._request.dynamics == "expressive" and note.onset != self._struck:
+            self._struck, self._velocity = note.onset, self._touch(note)
+        return Note(note.pitch, start, end - start, self._velocity)
 
     def _into_beat(self, tick: int) -> int:
         return tick % self._timeline.bar_ticks % TICKS_PER_BEAT
@@ -67,7 +70,7 @@ class Performer:
             return length
         return _DETACHED_TICKS.get(length, length) if self._style.detached else length
 
-    def _velocity(self, note: Written) -> int:
+    def _touch(self, note: Written) -> int:
         bar_ticks = self._timeline.bar_ticks
         into_bar = note.onset % bar_ticks
         accent = 9 if into_bar == 0 else 4 if into_bar % self._pulse_ticks == 0 else -2 if into_bar % 6 == 0 else -6

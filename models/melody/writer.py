@@ -15,6 +15,7 @@ from models.melody.leanings import Leaning
 from models.melody.predictor import MOST_GUESSES, Predictor
 from models.melody.runner import Runner
 from models.melody.sampling import ALMOST_NEVER, Sampler
+from models.music.corpus.melody import TICKS_PER_BEAT
 
 _SPARE_TOKENS = 3 * v.MAX_BAR_TICKS * 2 // 3 + MOST_GUESSES + 8
 _PHRASE_BARS = 4
@@ -67,6 +68,10 @@ class Task:
     # From this tick on, the widest context is read, however short the first one was.
     widen_at: int | None = None
     leanings: Sequence[Leaning] = ()
+    # The first note is told twice: as soon as it has a pitch, with a guess at its length, and again when it is whole.
+    announces: bool = False
+    # The first note does not wait to learn its room.
+    is_hurried: bool = False
 
 
 class Writer:
@@ -87,9 +92,12 @@ class Writer:
                 for onset in self._free_onsets(step) if isinstance(step, Free) else (step.onset,):
                     if held:
                         yield held._replace(room=min(held.room, onset - held.onset))
-                    held = self._write_note(onset, step)
-                    if len(self._notes) == 1 and not self._predictor.is_ready:
-                        # Someone is waiting for the first note, so it does not stay to learn its room.
+                    pitch = self._write_pitch(onset, step)
+                    if self._task.announces and not self._notes:
+                        guess = self._grammar.room(onset, pitch, min(onset + TICKS_PER_BEAT, self._lines[-1]))
+                        yield Written(onset, pitch, guess, guess)
+                    held = self._write_length(onset, pitch, step)
+                    if self._task.is_hurried and len(self._notes) == 1 and not self._predictor.is_ready:
                         yield held._replace(room=held.length)
                         held = None
             if held:
@@ -164,22 +172,23 @@ class Writer:
                 return
             self._next_bar()
 
-    def _write_note(self, onset: int, step: Free | Given) -> Written:
+    def _write_pitch(self, onset: int, step: Free | Given) -> int:
         while onset >= self._predictor.encoder.bar_span[1]:
             self._next_bar()
-        predictor = self._predictor
-        into_bar = onset - predictor.encoder.bar_span[0]
-        predictor.add(v.POS + into_bar)
+        self._predictor.add(v.POS + onset - self._predictor.encoder.bar_span[0])
         if isinstance(step, Given) and step.keep:
-            pitch, length, room = step.pitch, step.length, step.length
-            predictor.add(v.PITCH + pitch)
+            pitch = step.pitch
         else:
             pitch = self._choose_pitch(onset, avoid=step.pitch if isinstance(step, Given) and step.differ else None)
-            predictor.add(v.PITCH + pitch)
-            length = room = self._grammar.room(
-                onset, pitch, step.end if isinstance(step, Free) else onset + step.length
-            )
-        if isinstance(step, Free):
+        self._predictor.add(v.PITCH + pitch)
+        return pitch
+
+    def _write_length(self, onset: int, pitch: int, step: Free | Given) -> Written:
+        predictor = self._predictor
+        if isinstance(step, Given):
+            length = room = step.length if step.keep else self._grammar.room(onset, pitch, onset + step.length)
+        else:
+            room, into_bar = self._grammar.room(onset, pitch, step.end), onset - predictor.encoder.bar_span[0]
             lengths = predictor.logits()[v.DUR + 1 : v.DUR + 1 + room] + self._grammar.lengths(into_bar, room)
             # A note that would have gone on is cut short, rather than swapped for a short one.
             lengths[-1] = np.logaddexp.reduce(predictor.logits()[v.DUR + room :])

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.clock.reports import Report
-from bridge.timing.messages import Cue, Event, Finished, More, Scheduled, SendClock, SetBars, SetTempo, Stop
+from bridge.timing.messages import Cue, Event, Finished, More, Scheduled, SendClock, SetBars, SetTempo, Sounded, Stop
 from tests.bridge.timing.stage import CONTINUE, START, STOP, Stage, line, song_position
 
 
@@ -223,3 +223,22 @@ def test_whatever_happens_no_note_hangs_or_overlaps(happenings):
     for channel in (0, 1):
         kinds = [message[0] & 0xF0 for _, message in stage.sent if message[0] & 15 == channel]
         assert kinds == [0x90, 0x80] * (len(kinds) // 2)
+
+
+@pytest.mark.parametrize("beat", [0, 1])
+@pytest.mark.parametrize("length", [0.25, 2])
+def test_a_note_struck_on_a_guess_sounds_once_a_pass_for_its_true_length(beat, length):
+    stage = Stage()
+    stage.command(0, Cue(1, [Event(beat, 60, 90, 1, is_guess=True)], 4, complete=False, loop=True))
+    stage.command(0.01, More(1, [Event(beat, 60, 90, length)]))
+    stage.command(0.02, More(1, [Event(3, 62, 90, 0.5)], complete=True))
+    stage.run(3.9)
+    assert stage.times() == close_to([beat / 2, 1.5, 2 + beat / 2, 3.5])
+    assert stage.times(0x80) == close_to([(beat + length) / 2, 1.75, 2 + (beat + length) / 2, 3.75])
+    assert [news.length_s for news in stage.news if isinstance(news, Sounded)] == [length / 2, 0.25] * 2
+
+
+def test_a_guess_that_is_never_settled_still_ends():
+    stage = Stage()
+    stage.command(0, Cue(1, [Event(0, 60, 90, 1, is_guess=True)], 4, complete=False))
+    assert stage.run(3).times(0x80) == close_to([0.5])

@@ -50,7 +50,7 @@ requests = st.builds(
 def test_every_line_keeps_the_contract(composer, request_):
     draft = composer.generate(request_)
     clip, meter = draft.clip(), request_.meter
-    assert clip.notes
+    assert draft.opening._replace(length=0) == clip.notes[0]._replace(length=0)
     assert (clip.bars, clip.meter, clip.length) == (request_.bars, meter, request_.bars * meter.bar_beats)
     assert all(first.end <= second.start + TINY for first, second in pairwise(clip.notes))
     for note in clip.notes:
