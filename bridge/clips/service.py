@@ -68,7 +68,8 @@ class ClipService(Service):
         stored = self.hub.clips.save(song.clip(), ClipRecord("load", extras={"from": path.name}))
         if len(song.tracks) > 1:
             write_atomically(stored.tracks_path, path.read_bytes())
-        return stored
+        # Read back now, it is ready to play.
+        return self.hub.clips.load(stored.id)
 
 
 SERVICES = [ClipService]

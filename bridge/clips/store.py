@@ -5,6 +5,7 @@ import re
 import threading
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,4 +80,12 @@ class ClipStore:
                 raise BadInput("there is no clip yet")
         if not _ID.fullmatch(clip_id) or not self.path_of(clip_id).exists():
             raise BadInput(f"there is no clip with the id {shown(clip_id)}")
-        return StoredClip(clip_id, *read_clip_file(self.path_of(clip_id)), self.path_of(clip_id))
+        path = self.path_of(clip_id)
+        stat = path.stat()
+        return StoredClip(clip_id, *_read(path, stat.st_mtime_ns, stat.st_size), path)
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, *_stamp: int) -> tuple[Clip, ClipRecord]:
+    """A long clip takes a tenth of a second to read, which is too late for a button."""
+    return read_clip_file(path)

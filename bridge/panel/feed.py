@@ -125,10 +125,8 @@ class Feed:
             self._tell("/panel/began", id(call), clip)
 
     def _sampled(self, call: Call, note: Note) -> None:
-        if call.address != "/sideman/clip/play":
-            self._tell(
-                "/panel/sampled", id(call), [int(note.pitch), float(note.start), float(note.length), int(note.velocity)]
-            )
+        row = [int(note.pitch), float(note.start), float(note.length), int(note.velocity)]
+        self._tell("/panel/sampled", id(call), row)
 
     def _scheduled(self, news: Scheduled) -> None:
         self._tell("/panel/scheduled", str(news.phrase), news.clock, news.clock_beat)

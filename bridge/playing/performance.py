@@ -1,7 +1,9 @@
 """One clip on its way to the timing process, whole or note by note."""
 
 import asyncio
+import heapq
 from collections.abc import Iterable
+from itertools import islice
 
 from bridge.daemon.timing_link import TimingLink
 from bridge.playing.outline import Outline
@@ -59,11 +61,9 @@ class Performance:
 
     async def add_clip(self, clip: Clip) -> None:
         outline = Outline(clip.key, clip.meter, clip.bars * clip.meter.bar_beats)
-        events = sorted(
-            [*(Event(*controller) for controller in clip.controllers), *note_events(clip.notes)],
-            key=lambda event: event.beat,
-        )
-        for at in range(0, max(1, len(events)), _EVENTS_A_MESSAGE):
-            if at:
-                await asyncio.sleep(0.001)
-            self.add(outline, events[at : at + _EVENTS_A_MESSAGE], complete=at + _EVENTS_A_MESSAGE >= len(events))
+        notes = (event for note in clip.notes for event in note_events([note]))
+        events = heapq.merge((Event(*event) for event in clip.controllers), notes, key=lambda event: event.beat)
+        while len(piece := list(islice(events, _EVENTS_A_MESSAGE))) == _EVENTS_A_MESSAGE:
+            self.add(outline, piece)
+            await asyncio.sleep(0.001)
+        self.add(outline, piece, complete=True)

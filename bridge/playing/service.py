@@ -85,8 +85,6 @@ class MelodyService(Service):
                 clip = clip.at_tempo(clip.bpm) if clip.tempo_changes else clip
             performance.settings = settings.unless_asked(bpm=clip.bpm)
             self.began.emit(call, Outline(clip.key, clip.meter, clip.length), performance)
-            for note in clip.notes:
-                self.sampled.emit(call, note)
             await performance.add_clip(clip)
             if performance.cued:
                 self.hub.status(f"Playing clip {stored.id}{_placing(await performance.scheduled)}.", call)
