@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bridge.midi.system import quiet_libraries
 from models.audio.samples import Samples
 from models.errors import BadInput, shown
+from models.quiet import quiet_libraries
 
 _BLOCK_SECONDS = 0.01
 

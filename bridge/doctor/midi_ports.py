@@ -9,7 +9,8 @@ import rtmidi
 
 from bridge.doctor.finding import FIX, OK, PROBE, Finding
 from bridge.midi.status import NOTE_ON
-from bridge.midi.system import APIS, CLIENT, quiet_libraries
+from bridge.midi.system import APIS, CLIENT
+from models.quiet import quiet_libraries
 
 # Not the daemon's name, which JACK gives only to the first that asks.
 _LOOKER = "sideman-doctor"

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from bridge.midi.system import quiet_libraries
 from models.audio.samples import Samples
 from models.music.clip import Clip
 from models.music.pitch import hertz_of
+from models.quiet import quiet_libraries
 
 RATE = 48_000
 _LEVEL = 0.15

@@ -10,8 +10,9 @@ from typing import Any
 import rtmidi
 
 from bridge.midi.jack_watch import JackWatch
-from bridge.midi.system import APIS, CLIENT, HAS_VIRTUAL_PORTS, SETTLE_S, close_ports, open_client, quiet_libraries
+from bridge.midi.system import APIS, CLIENT, HAS_VIRTUAL_PORTS, SETTLE_S, close_ports, open_client
 from bridge.options import NamedInput, ServeOptions
+from models.quiet import quiet_libraries
 
 # CoreMIDI shows a port without its client's name, and on Windows these are the loopback ports to look for.
 OUT_NAME, IN_NAME = ("out", "in") if sys.platform == "linux" else (f"{CLIENT} out", f"{CLIENT} in")

@@ -1,13 +1,14 @@
 """Finding a MIDI system that works."""
 
 import gc
-import os
 import sys
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 
 import rtmidi
+
+from models.quiet import quiet_libraries
 
 CLIENT = "Sideman"
 APIS = {
@@ -43,17 +44,3 @@ def close_ports(inputs: Collection[rtmidi.MidiIn], outputs: Collection[rtmidi.Mi
         port.close_port()
         port.delete()
     del callbacks
-
-
-@contextmanager
-def quiet_libraries() -> Iterator[None]:
-    """ALSA and JACK print a screenful when they are absent; the caller says it in one sentence instead."""
-    saved = os.dup(2)
-    null = os.open(os.devnull, os.O_WRONLY)
-    try:
-        os.dup2(null, 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(null)
-        os.close(saved)

@@ -15,6 +15,7 @@ from bridge.daemon.hub import Hub
 from bridge.score.service import ScoreService
 from models.errors import BadInput
 from models.files import reserved
+from models.music.midi_read import MIDI_SUFFIXES
 from models.music.notation.options import ScoreOptions
 
 # The most that a WAV file can hold; two hours of 24-bit stereo at 48 kHz are half of it.
@@ -27,7 +28,6 @@ _KEPT_FREE_BYTES = 2**29
 _LONGEST_STALL_S = 60
 # Marks the panel's results, so that a DAW leaves them alone.
 _TAG = "panel"
-_MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi")
 
 
 class Files:
@@ -106,7 +106,7 @@ class Files:
             with path.open("wb") as file:
                 while block := await asyncio.wait_for(request.content.readany(), _LONGEST_STALL_S):
                     await asyncio.to_thread(file.write, block)
-            address = "/sideman/clip/load" if path.suffix.lower() in _MIDI_SUFFIXES else "/sideman/transcribe"
+            address = "/sideman/clip/load" if path.suffix.lower() in MIDI_SUFFIXES else "/sideman/transcribe"
             try:
                 return (await self._ask(address, str(path))).clip_ids[0]
             except BadInput as error:

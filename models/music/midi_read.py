@@ -11,6 +11,7 @@ from models.music.key import Key
 from models.music.meter import Meter
 from models.music.midi_events import META, Event, split_chunks, track_events
 
+MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf", ".rmi")
 MAX_FILE_BYTES = 8 * 2**20
 MAX_BEATS = 200_000
 MAX_NOTES = 200_000

@@ -11,12 +11,10 @@ from bridge.cli.options import control_options, force_option, output_option, set
 from bridge.score.options import SCORE_ARGUMENTS, SCORE_CONTROLS, score_options
 from models.errors import BadInput
 from models.files import reserved, write_atomically
-from models.music.midi_read import read_midi
+from models.music.midi_read import MIDI_SUFFIXES, read_midi
 from models.music.notation.options import ScoreOptions, format_named
 from models.music.notation.score import Score
 from models.music.notation.sheet import score_bytes, song_score
-
-_MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf", ".rmi")
 
 
 @click.command()
@@ -67,8 +65,8 @@ def command(
 
 
 def _is_midi(path: Path) -> bool:
-    if path.suffix.lower() in _MIDI_SUFFIXES or not path.is_file():
-        return path.suffix.lower() in _MIDI_SUFFIXES
+    if path.suffix.lower() in MIDI_SUFFIXES or not path.is_file():
+        return path.suffix.lower() in MIDI_SUFFIXES
     with path.open("rb") as file:
         return file.read(4) == b"MThd"
 

@@ -1,9 +1,7 @@
 """Melodies from MIDI files: ordinary ones, and tunes rendered from ABC."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from models.music.corpus.melody import Melody, chord_row
 from models.music.extraction import bass_track, melody_track
 from models.music.meter import Meter
 from models.music.midi_read import Song, parse_midi, read_midi
+from models.quiet import STDOUT, quiet_libraries
 
 _ABC_DOWNBEAT_VELOCITY = 105
 _TRIADS = [(root, (root, root + third, root + 7)) for third in (4, 3) for root in range(12)]
@@ -108,19 +107,6 @@ def read_rendered(path: Path) -> list[Melody]:
     return _rendered_tune(read_midi(path))
 
 
-@contextmanager
-def _no_console() -> Iterator[None]:
-    """abc2midi prints a warning for every irregular bar."""
-    console = os.dup(1)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
-        try:
-            yield
-        finally:
-            os.dup2(console, 1)
-            os.close(console)
-
-
 def read_abc(path: Path) -> list[list[Melody]]:
     """Each tune of an ABC file, with its repeats unfolded."""
     import symusic
@@ -137,7 +123,7 @@ def read_abc(path: Path) -> list[list[Melody]]:
             elif not re.match(r"%|[A-Za-z]:(?![|:])", line):
                 lines.append(_ABC_ORNAMENTS.sub(lambda match: match[1] or "", line))
         try:
-            with _no_console():
+            with quiet_libraries(STDOUT):  # abc2midi warns of every irregular bar.
                 rendered: Any = symusic.Score.from_abc("\n".join(filter(str.strip, lines)) + "\n")
         except RuntimeError:
             continue

@@ -12,11 +12,11 @@ from models.errors import BadInput
 from models.files import replacing
 from models.music.corpus import midi, pop909, wjazzd
 from models.music.corpus.melody import Melody, load_melodies, save_melodies
+from models.music.midi_read import MIDI_SUFFIXES
 from models.runtime.cache import cache_folder
 
 # Part of each cached file's name: raise it when a reader's results change.
 _READERS_VERSION = 1
-_MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf")
 _SCORE_SUFFIXES = (".mxl", ".musicxml", ".xml")
 _Reader = Callable[[Path], list[Melody]]
 _Labels = dict[str, Any]
@@ -61,7 +61,7 @@ def _files(folder: Path, layout: _Layout) -> Iterator[tuple[Path, _Reader]]:
     for pattern, reader in layout.readers.items():
         yield from ((path, reader) for path in sorted(folder.glob(pattern)))
     if not layout.readers:
-        known = (*_MIDI_SUFFIXES, *_SCORE_SUFFIXES, ".abc")
+        known = (*MIDI_SUFFIXES, *_SCORE_SUFFIXES, ".abc")
         paths = [path for path in folder.rglob("*") if path.suffix.lower() in known and not path.name.startswith(".")]
         yield from ((path, _read_any) for path in sorted(paths) if path.is_file())
 
