@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -86,10 +87,11 @@ def _cached(path: Path, reader: _Reader) -> list[Melody]:
     stat = path.stat()
     stamp = ascii((_READERS_VERSION, reader.__name__, str(path.resolve()), stat.st_size, stat.st_mtime_ns))
     entry = cache_folder() / "corpus" / f"{hashlib.sha1(stamp.encode()).hexdigest()}.npz"
-    if entry.exists():
+    # A cache that is damaged or cannot be written must not make a good file look bad.
+    with suppress(BadInput):
         return load_melodies(entry)
     melodies = reader(path)
-    with replacing(entry) as scratch:
+    with suppress(OSError), replacing(entry) as scratch:
         save_melodies(melodies, scratch)
     return melodies
 
