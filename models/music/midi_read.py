@@ -98,10 +98,22 @@ def parse_midi(data: bytes) -> Song:
         reader.close()
     if song.length > MAX_BEATS:
         raise BadInput(f"a MIDI file may be at most {MAX_BEATS:,} beats long")
+    song.tracks = _with_notes(song.tracks)
     song.tempos = [] if timecode else sorted(song.tempos, key=lambda tempo: tempo.beat)
     song.meters.sort(key=lambda change: change[0])
     song.keys.sort(key=lambda change: change[0])
     return song
+
+
+def _with_notes(tracks: list[Track]) -> list[Track]:
+    """A channel's program or pedal may lie on a track of its own. It goes to the first that plays on the channel."""
+    played = [track for track in tracks if track.notes]
+    first_on = {track.channel: track for track in reversed(played)}
+    for silent in tracks:
+        if not silent.notes and (track := first_on.get(silent.channel)):
+            track.program = track.program or silent.program
+            track.controllers += silent.controllers
+    return played
 
 
 class _TrackReader:
@@ -136,9 +148,8 @@ class _TrackReader:
     def close(self) -> None:
         for channel, track in self._channels.items():
             self._release_all(channel)
-            if track.notes:
-                notes = sorted(track.notes, key=lambda note: (note.start, note.pitch))
-                self._song.tracks.append(replace(track, name=self._name, notes=notes))
+            notes = sorted(track.notes, key=lambda note: (note.start, note.pitch))
+            self._song.tracks.append(replace(track, name=self._name, notes=notes))
         self._song.length = max(self._song.length, self._beat)
 
     def _release(self, channel: int, pitch: int) -> None:

@@ -94,3 +94,10 @@ def test_too_many_notes_are_refused(monkeypatch):
     assert parse_midi(midi_bytes(Clip(notes[:3]))).clip().notes == notes[:3]
     with pytest.raises(BadInput, match="at most 3 notes"):
         parse_midi(midi_bytes(Clip(notes)))
+
+
+def test_a_program_and_a_pedal_on_a_track_of_their_own_reach_the_notes_on_their_channel():
+    pedal = [mido.Message("control_change", control=64, value=127, channel=channel) for channel in (0, 3)]
+    song = parse_midi(file_of([mido.Message("program_change", program=5), *pedal], MIDDLE_C))
+    assert len(song.tracks) == 1
+    assert (song.clip().program, song.clip().controllers) == (5, (Controller(0, 64, 127),))
