@@ -188,6 +188,7 @@ def _staff(
             for index in range(bisect_right(starts, sound.start) - 1, bisect_right(starts, sound.end - 1)):
                 start, end = max(sound.start, bars[index].start), min(sound.end, bars[index].end)
                 entry = Entry(start, PLAIN[QUARTER], pitches, tied_from=start > sound.start, tied_to=end < sound.end)
+                entry.staccato = sound.staccato
                 pieces.setdefault(index, []).append((entry, end))
         for index, held in pieces.items():
             staff[index].voices.append(write_voice(bars[index], held))

@@ -41,7 +41,7 @@ def kern_token(entry: Entry) -> str:
     notes = []
     for pitch in entry.pitches:
         natural = "n" * (pitch in entry.accidentals and not pitch.alter)
-        notes.append(f"{before}{value}{kern_pitch(pitch)}{natural}{after}")
+        notes.append(f"{before}{value}{kern_pitch(pitch)}{natural}{after}" + "'" * entry.staccato)
     return " ".join(notes) + "".join(_BEAMS[beam] for beam in entry.beams)
 
 

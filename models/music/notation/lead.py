@@ -66,9 +66,11 @@ def with_harmonies(
 
 def _given(bars: Sequence[Bar], progression: Progression) -> Iterator[tuple[int, Chord | None]]:
     for bar in bars:
-        for beat, chord in progression.changes(round(bar.downbeat / (bar.end - bar.downbeat)), bar.meter):
-            if (tick := bar.downbeat + round(beat * QUARTER)) >= bar.start:
-                yield tick, chord
+        number = round(bar.downbeat / (bar.end - bar.downbeat))
+        changes = progression.changes(number, bar.meter)
+        # A first bar that opens with a rest keeps its chord. A pickup before the first bar has none.
+        ticks = ((bar.downbeat + round(beat * QUARTER), chord) for beat, chord in changes)
+        yield from {max(tick, bar.start): chord for tick, chord in ticks if tick >= bar.start or number >= 0}.items()
 
 
 def _heard(

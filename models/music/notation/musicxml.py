@@ -180,6 +180,8 @@ def _note(measure: Element, entry: Entry, pitch: Pitch | None, voice: int, staff
     if leads:
         for level, beam in enumerate(entry.beams, 1):
             _add(note, "beam", beam, number=str(level))
+        if entry.staccato:
+            _add(_add(notations, "articulations"), "staccato")
         if entry.opens_triplet:
             _add(notations, "tuplet", type="start")
         if entry.closes_triplet:

@@ -104,6 +104,7 @@ def write_voice(bar: Bar, held: Sequence[tuple[Entry, int]] = ()) -> list[Entry]
                     value=value,
                     tied_from=source.tied_from or bool(source.pitches and at > start),
                     tied_to=source.tied_to or bool(source.pitches and at + value.ticks < end),
+                    staccato=source.staccato and at + value.ticks == end,
                     opens_triplet=value.triplet and at in brackets,
                     closes_triplet=value.triplet and at + value.ticks in brackets,
                 )

@@ -53,6 +53,7 @@ class Sound:
     start: int
     end: int
     pitches: tuple[int, ...]
+    staccato: bool = False
 
 
 @dataclass
@@ -67,6 +68,7 @@ class Entry:
     opens_triplet: bool = False
     closes_triplet: bool = False
     hidden: bool = False
+    staccato: bool = False
     beams: tuple[str, ...] = ()
     accidentals: frozenset[Pitch] = frozenset()
 

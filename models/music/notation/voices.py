@@ -2,15 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import inf
 from statistics import fmean
 
 from models.music.notation.score import Sound
 from models.music.notation.staves import Placed, by_onset
-from models.music.notation.values import SHORTEST
+from models.music.notation.values import QUARTER, SHORTEST
 
 UPPER, LOWER = 0, 1
+_FEWEST_STACCATO = 8
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def find_voices(notes: Sequence[Placed], grid: Grid, polyphonic: bool) -> list[l
         if short := [note for note in struck if note not in held]:
             voices[moving].append(short)
     sounds = [_sounds(voice, starts, grid) for voice in voices]
-    return [voice for voice in sounds if voice]
+    return [_with_staccato(voice, grid) if grid.literal else voice for voice in sounds if voice]
 
 
 def _sounds(chords: Sequence[Sequence[Placed]], starts: Sequence[int], grid: Grid) -> list[Sound]:
@@ -99,3 +101,15 @@ def _sounds(chords: Sequence[Sequence[Placed]], starts: Sequence[int], grid: Gri
         pitches = tuple(sorted({note.pitch for note in chord}))
         sounds.append(Sound(start, grid.written_end(start, min(end, following), following), pitches))
     return sounds
+
+
+def _with_staccato(voice: list[Sound], grid: Grid) -> list[Sound]:
+    """Where a sequencer has cut note after note short, dots read better than a rest after each."""
+    full = {}
+    for sound, following in pairwise(voice):
+        low, size, _ = grid.beat_at(sound.start)
+        rest = following.start - sound.end
+        if 0 < rest <= min(QUARTER // 4, sound.end - sound.start) and following.start <= low + size:
+            full[sound] = replace(sound, end=following.start, staccato=True)
+    is_a_touch = len(full) >= max(_FEWEST_STACCATO, len(voice) / 4)
+    return [full.get(sound, sound) for sound in voice] if is_a_touch else voice

@@ -13,6 +13,7 @@ from models.music.midi_write import midi_bytes
 from models.music.notation.arrange import clip_score
 from models.music.notation.engrave import engrave
 from models.music.notation.kern import kern_token
+from models.music.notation.musicxml import to_musicxml
 from models.music.notation.options import ScoreOptions
 from models.music.notation.score import Clef
 from models.music.notation.sheet import song_score
@@ -219,3 +220,16 @@ def test_the_limit_on_bars_is_exact(monkeypatch):
     assert len(clip_score(Clip(notes[:8]), ScoreOptions()).bars) == 8
     with pytest.raises(BadInput, match="at most 8 bars"):
         clip_score(Clip(notes), ScoreOptions())
+
+
+def test_a_line_that_is_cut_short_throughout_is_staccato_and_a_single_short_note_keeps_its_rest():
+    eighths = line([60, 62, 64, 65] * 4, [0.5] * 16)
+    detached = score_of(note._replace(length=0.25) for note in eighths)
+    assert text(detached).startswith("8c' 8d' 8e' 8f' 8c'")
+    assert to_musicxml(detached).count("<staccato") == 15
+    assert text(score_of([eighths[0]._replace(length=0.25), *eighths[1:]])).startswith("16c 16r 8d")
+
+
+def test_a_first_bar_that_opens_with_a_long_rest_keeps_its_chord():
+    score = score_of(line([64, 67, 71, 74, 67], start=3), chords=Progression.parse("C G"))
+    assert [[harmony.root for harmony in bar.harmonies] for bar in score.bars] == [[0], [1]]
