@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.audio.samples import LOST_SAMPLE, Samples
+from models.audio.samples import LOST_SAMPLE, SHORTEST_DROPOUT_S, Samples
 
 # A late callback looks like a gap, until the next ones catch up; so a gap is measured over this many.
 _WITNESS_BLOCKS = 8
-_SHORTEST_GAP_S = 0.002
 # A longer one means that the computer slept.
 _LONGEST_GAP_S = 10.0
 
@@ -48,7 +47,7 @@ class GapFiller:
     def flush(self) -> list[Chunk]:
         held, self._held = self._held, []
         gap_s = min(min(self._origins) - self._origin_before_s, _LONGEST_GAP_S) if held else 0.0
-        if gap_s < _SHORTEST_GAP_S:
+        if gap_s < SHORTEST_DROPOUT_S:
             return held
         self.lost_s += gap_s
         return [Chunk(np.full(round(gap_s * self._rate), LOST_SAMPLE, np.float32), held[0].at_s - gap_s), *held]

@@ -8,6 +8,8 @@ Samples = NDArray[np.float32]
 
 # Stands for audio that a device dropped: the least that 24 bits hold, so it is silent and can still be found.
 LOST_SAMPLE = 2.0**-23
+# Anything shorter is the jitter of a callback.
+SHORTEST_DROPOUT_S = 0.002
 _INVERTED_BELOW_CORRELATION = -0.9
 
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.audio.samples import LOST_SAMPLE, Samples
+from models.audio.samples import LOST_SAMPLE, SHORTEST_DROPOUT_S, Samples
 from models.music.clip import Clip, Note
 
-_SHORTEST_S = 0.002
 # After a longer one, the note may well be a new one.
 _LONGEST_S = 1.0
 _NEAR_S = 0.06
@@ -26,7 +25,7 @@ class Dropouts:
         edges = np.flatnonzero(np.diff(samples == LOST_SAMPLE, prepend=False, append=False)).reshape(-1, 2)
         at_an_end = (edges[:, 0] == 0) | (edges[:, 1] == len(samples))
         for first, stop in (
-            edges[at_an_end | (np.diff(edges)[:, 0] >= _SHORTEST_S * self._rate)] + self._heard
+            edges[at_an_end | (np.diff(edges)[:, 0] >= SHORTEST_DROPOUT_S * self._rate)] + self._heard
         ).tolist():
             if self._spans and self._spans[-1][1] == first:
                 first = self._spans.pop()[0]
@@ -36,7 +35,7 @@ class Dropouts:
     def mended(self, clip: Clip) -> Clip:
         """`clip` is in seconds."""
         spans_s = (np.array(self._spans).reshape(-1, 2) / self._rate).tolist()
-        gaps = [(start, end) for start, end in spans_s if _SHORTEST_S <= end - start <= _LONGEST_S]
+        gaps = [(start, end) for start, end in spans_s if SHORTEST_DROPOUT_S <= end - start <= _LONGEST_S]
         if not gaps:
             return clip
         notes: list[Note] = []
