@@ -22,7 +22,6 @@ from models.music.extraction import bass_track, melody_track
 from models.music.key import Key
 from models.music.key_finding import estimate_key
 from models.music.midi_read import parse_midi
-from models.runtime.cache import cache_folder
 from tests.models.music.bands import multitrack_bytes
 
 
@@ -193,11 +192,11 @@ def test_a_stored_corpus_comes_back_whole(tmp_path):
         build_corpus([tmp_path / "song.mid"])
 
 
-def test_a_damaged_cache_loses_no_file(tmp_path):
+def test_a_damaged_cache_loses_no_file(tmp_path, tmp_path_factory):
     (tmp_path / "tune.abc").write_text("X:1\nM:3/4\nL:1/4\nK:G\n|:GAB|cBA|BGF|G3:|\n")
-    before = set(cache_folder().glob("corpus/*"))
+    before = set(tmp_path_factory.getbasetemp().glob("corpus/*"))
     (melody,), _ = read_folder(tmp_path)
-    (entry,) = set(cache_folder().glob("corpus/*")) - before
+    (entry,) = set(tmp_path_factory.getbasetemp().glob("corpus/*")) - before
     entry.write_bytes(entry.read_bytes()[:100])
     (again,), skipped = read_folder(tmp_path)
     assert (again.fingerprint, skipped) == (melody.fingerprint, 0)

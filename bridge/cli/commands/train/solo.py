@@ -34,7 +34,7 @@ def prepare(
 @command.command()
 @output_option
 @click.option("--material", required=True, type=_FOLDER, help="The folder that `prepare` wrote.")
-@click.option("--corpus", required=True, type=_FILE, help="Melodies, as saved by `sideman train corpus`.")
+@click.option("--corpus", required=True, type=_FILE, help="Melodies, as saved by `sideman train melody --save-corpus`.")
 @click.option("--start-from", type=_FOLDER, help="Go on from the weights in this folder.")
 @click.option("--timing-only", is_flag=True, help="With --start-from: train only when notes start and end, on the CPU.")
 @click.option("--minutes", type=click.FloatRange(min=0, min_open=True), default=5.0, show_default=True)
