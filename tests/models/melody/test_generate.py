@@ -207,3 +207,9 @@ def test_a_scale_note_that_the_chord_alters_never_sounds_under_it(composer):
     assert 7 not in under_e7
     only_g = replace(request, chords=Progression.parse("E7"), low=67, high=67)
     assert {note.pitch for note in composer.generate(only_g)} == {67}
+
+
+def test_a_bass_plays_as_its_chords_change(composer):
+    request = MelodyRequest(role="bass", genre="pop", chords=Progression.parse("C G | Am F"))
+    lines = [{note.start for note in composer.generate(replace(request, seed=seed))} for seed in range(20)]
+    assert np.mean([beat in line for line in lines for beat in range(0, 16, 2)]) > 0.92
