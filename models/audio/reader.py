@@ -78,6 +78,9 @@ class AudioFile:
             if first < len(frames):
                 yield frames[max(first, 0) : stop]
             first, stop = first - len(frames), stop - len(frames)
+        if first > 0:
+            length_s = self._span.from_seconds - first / self.rate
+            raise BadInput(f"from_seconds is {self._span.from_seconds:g}, but the audio lasts only {length_s:.1f} s")
 
 
 def _decoding(path: Path, stack: ExitStack) -> _Decoding:

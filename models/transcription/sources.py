@@ -7,6 +7,8 @@ from models.audio.transcriber import Transcriber
 from models.music.shaping import TranscriptionOptions
 
 PIANO = "piano"
+# Not the piano, whose model might have to be fetched first.
+_SILENCE = "voice"
 EXCERPT_SECONDS = 30
 # The room, or a backing track, may be heard for a while before the player comes in over it.
 _CLEARLY_LOUDER = 2
@@ -47,7 +49,7 @@ class SourceListener:
             from models.solo.source import detect_source
 
             excerpt = [second for _, second in self._seconds]
-            self._verdict = detect_source(np.concatenate(excerpt), self._rate) if excerpt else PIANO
+            self._verdict = detect_source(np.concatenate(excerpt), self._rate) if excerpt else _SILENCE
         return self._verdict
 
     def _keep(self, second: Samples) -> None:

@@ -87,7 +87,7 @@ def _heard(path: Path, source: str, options: ScoreOptions, progress: Progress) -
         if at_s + len(block) / transcriber.rate > options.start_s - _MARGIN_S:
             offset_s = min(offset_s, at_s)
             transcriber.feed(block)
-            progress(max(at_s - options.start_s, 0))
+            progress(at_s + len(block) / transcriber.rate - options.start_s + _MARGIN_S)
     clip = transcriber.finish()
     return replace(clip, notes=tuple(note._replace(start=note.start + offset_s) for note in clip.notes))
 

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from models.audio.reader import Span
+from models.errors import BadInput
 from models.transcription import LiveTranscription, TranscriptionOptions, transcribe_file
+from models.transcription.streams import source_of
 from tests.sounds import SCALE, SCALE_ONSETS, assert_same_notes, chords, rendered_piano, scale
 
 
@@ -33,6 +36,17 @@ def test_the_same_eight_notes(tmp_path, rate, subtype, gains):
 def test_next_to_nothing_gives_no_notes(tmp_path, audio):
     soundfile.write(tmp_path / "a.wav", audio, 44100)
     assert transcribe_file(tmp_path / "a.wav").clip.notes == ()
+
+
+def test_silence_needs_no_piano_model(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(44100), 44100)
+    assert source_of(tmp_path / "a.wav") == "voice"
+
+
+def test_a_stretch_past_the_end_is_refused_with_the_length(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(88200), 44100)
+    with pytest.raises(BadInput, match=r"lasts only 2\.0 s"):
+        source_of(tmp_path / "a.wav", Span(60, 75))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
