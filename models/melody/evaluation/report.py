@@ -57,6 +57,10 @@ def _keeps_key(line: Melody) -> bool:
     return int(scores.argmax()) == (line.tonic or 0) + 12 * line.minor
 
 
+def _shared_mass(ours: Sequence[Melody], theirs: Sequence[Melody]) -> str:
+    return "{:.2f}, {:.2f}".format(*measures.shared_mass(*([line.notes for line in it] for it in (ours, theirs))))
+
+
 class Evaluation:
     """Each generated line is asked for the meter, tempo, key and genre of a held-out window, and nothing else of it."""
 
@@ -151,12 +155,10 @@ class Evaluation:
         learned = read_config(self._folder)["learned"]
         for genre in (genre for genre in GENRES if f"lead {genre}" in learned):
             if windows := self._windows(8, genre=genre):
-                others = self._windows(8, [melody for melody in self._training if melody.genre == genre][::3])
-                ours, human = (
-                    "{:.2f}, {:.2f}".format(*measures.shared_mass([x.notes for x in lines], [w.notes for w in windows]))
-                    for lines in (self._twins(windows, 8, lock="off"), others)
-                )
-                yield Row(f"shared mass of intervals, rhythms: {genre}, {len(windows)} windows", ours, human, "0.87")
+                twins, learned_from = self._twins(windows, 8, lock="off"), self._windows(8, self._training, genre=genre)
+                name = f"shared mass of intervals, rhythms: {genre}, {len(windows)} windows"
+                yield Row(name, _shared_mass(twins, windows), _shared_mass(learned_from, windows), "0.87")
+                yield Row("  the same lines against its training melodies", _shared_mass(twins, learned_from))
 
     def form(self) -> Iterator[Row]:
         """The generated mean, against the tenth to ninetieth percentile of human windows."""
