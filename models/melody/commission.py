@@ -10,10 +10,11 @@ from models.melody.encoding import Frame
 from models.melody.expression import can_swing
 from models.melody.form import Reprise, plan_reprises
 from models.melody.grammar import Grammar
+from models.melody.harmony import Consonance, Roots
 from models.melody.keys import choose_key
 from models.melody.request import MelodyRequest
 from models.melody.styles import INTERVAL_FAVOUR, REPRISE_CHANCE, SIXTEENTHS_FAVOUR, voice_for
-from models.melody.timeline import Timeline
+from models.melody.timeline import Timeline, change_at
 from models.melody.writer import FULL_CONTEXT_BARS, Free, Given, Task
 from models.music.chords import Chord
 from models.music.clip import Clip
@@ -114,7 +115,9 @@ class Commission:
         yield leanings.Presence(max(timeline.lines[1], 2 * TICKS_PER_BEAT))
         yield leanings.Compass(_COMPASS_SEMITONES, header.register and _middle_of(header.register))
         if self.request.role == "bass":
-            yield leanings.Roots(self.changes)
+            yield Roots(self.changes)
+        elif self.changes:
+            yield Consonance(self.changes, timeline.bar_ticks)
         if favour := INTERVAL_FAVOUR.get(f"{self.request.role} {header.genre}"):
             yield leanings.Intervals(favour)
         if header.density:
@@ -131,7 +134,7 @@ class Commission:
         middle = last_bar + (end - last_bar) // pulse // 2 * pulse
         if next_pitch is not None or self.request.loop:
             return leanings.Join(middle, next_pitch)
-        chord = [None, *(chord for tick, chord in self.changes if tick < end)][-1]
+        chord = change_at(self.changes, end - 1)[1]
         key = self.key
         root, tones = (chord.root, chord.pitch_classes) if chord else (key.tonic, key.pitch_classes)
         if self.request.role == "bass":

@@ -1,6 +1,6 @@
 """Phrases that come back. The network repeats itself less than people do, and forgets an opening after 32 bars."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from operator import itemgetter
 from random import Random
@@ -8,7 +8,7 @@ from random import Random
 from models.melody.encoding import TickNote
 from models.melody.leanings import Leaning, Notes
 from models.melody.runner import Logits
-from models.melody.timeline import Change
+from models.melody.timeline import Change, change_at
 
 _PHRASE_BARS, _SECTION_BARS, _CHORUS_BARS = 4, 8, 32
 # Only the beginning is led, so that the network chooses whether the phrase ends as it did before.
@@ -64,11 +64,7 @@ class Reprise(Leaning):
         """The source's first note from this place on, moved to here."""
         bar = tick // self._bar_ticks
         distance = (bar - self._sources.get(bar, bar)) * self._bar_ticks
-        if not distance or self._chord_at(tick) != self._chord_at(tick - distance):
+        if not distance or change_at(self._changes, tick)[1] != change_at(self._changes, tick - distance)[1]:
             return None
         at = bisect_left(notes, tick - distance, key=itemgetter(0))
         return (notes[at][0] + distance, *notes[at][1:]) if at < len(notes) else None
-
-    def _chord_at(self, tick: int) -> object:
-        at = bisect_right(self._changes, tick, key=itemgetter(0))
-        return self._changes[at - 1][1] if at else None

@@ -1,7 +1,7 @@
 """Adjustments to the network's odds, for what sampling alone gets wrong. None of them can override a mask."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -12,7 +12,6 @@ from models.melody import vocabulary as v
 from models.melody.encoding import TickNote
 from models.melody.runner import Logits
 from models.melody.sampling import ALMOST_NEVER
-from models.melody.timeline import Change
 from models.music.corpus.melody import TICKS_PER_BEAT
 
 _PITCHES = np.arange(128, dtype=np.float32)
@@ -148,33 +147,6 @@ class Triplets(Leaning):
             self._latest = onset
         elif not into_beat and len(logits) > third:
             logits[third - 1] += 1 + (onset - self._latest) / TICKS_PER_BEAT
-
-
-class Roots(Leaning):
-    """A bass opens each chord with its bass note, as the chord comes."""
-
-    FAVOUR = 4.0
-
-    def __init__(self, changes: Sequence[Change]) -> None:
-        self._changes, self._ticks = changes, [tick for tick, _ in changes]
-        self._landings = [tick for tick, chord in changes if chord] or [0]
-
-    def onsets(self, logits: Logits, first: int, notes: Notes) -> None:
-        if (ahead := self._ticks_to_landing(first)) < len(logits) - 1:
-            logits[ahead + 1 :] -= self.FAVOUR
-
-    def lengths(self, logits: Logits, onset: int, pitch: int, notes: Notes) -> None:
-        logits[self._ticks_to_landing(onset + 1) + 1 :] -= self.FAVOUR
-
-    def _ticks_to_landing(self, tick: int) -> int:
-        at = bisect_left(self._landings, tick)
-        return self._landings[at] - tick if at < len(self._landings) else v.MAX_NOTE_TICKS
-
-    def pitches(self, logits: Logits, onset: int, notes: Notes) -> None:
-        if at := bisect_right(self._ticks, onset):
-            tick, chord = self._changes[at - 1]
-            if chord and (not notes or notes[-1][0] < tick):
-                logits[chord.bass :: 12] += self.FAVOUR
 
 
 class Contour(Leaning):

@@ -1,7 +1,9 @@
 """Between a clip's beats and the model's ticks, in any meter."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
+from operator import itemgetter
 
 from models.melody.encoding import bar_lines, bar_parts
 from models.music.chords import Chord, Progression
@@ -11,6 +13,12 @@ from models.music.corpus.melody import TICKS_PER_BEAT
 from models.music.meter import Meter
 
 Change = tuple[int, Chord | None]
+
+
+def change_at(changes: Sequence[Change], tick: int) -> Change:
+    """The latest change by this tick."""
+    at = bisect_right(changes, tick, key=itemgetter(0))
+    return changes[at - 1] if at else (0, None)
 
 
 class Timeline:
