@@ -19,7 +19,7 @@ import click
 import gguf
 import numpy as np
 
-from benchmarks.figures import spread
+from benchmarks.figures import ms, spread
 from bridge.cli.measuring import cost_of
 from models.melody import store, vocabulary
 from models.melody.composer import Composer
@@ -98,10 +98,8 @@ def compare_presets(llama_bench, models, scratch):
             print(f"{name} ({weights}), {bars} bars: {ours:.0f} notes/s, llama.cpp {theirs:.0f}, {ours / theirs:.2f}x")
 
 
-def first_new_note_ms(draft_of, from_beat=0.0):
-    began = time.perf_counter()
-    next(note for note in draft_of() if note.start >= from_beat)
-    return 1000 * (time.perf_counter() - began)
+def first_new_note_ms(draft_of, from_beat):
+    return ms(lambda: next(note for note in draft_of() if note.start >= from_beat))
 
 
 def show(name, times_ms):
@@ -111,7 +109,7 @@ def show(name, times_ms):
 def time_first_notes():
     composer = Composer()
     requests = [MelodyRequest(genre=genre, seed=seed) for seed, genre in enumerate(GENRES * 8, 900)]
-    show("first note of generate", [first_new_note_ms(lambda r=r: composer.generate(r)) for r in requests])
+    show("first note of generate", [ms(lambda r=r: composer.generate(r).opening) for r in requests])
     sources = [(composer.generate(replace(request, bars=32)).clip(), request) for request in requests[:20]]
     show(
         "first new note of continue, after 32 bars",

@@ -30,7 +30,7 @@ MAX_SOURCE_BARS = 4096
 _EARLY_BEATS = 0.1
 _OVERHANG_BEATS = 0.3
 # Reading takes about 0.1 ms a token. Continue starts on a short context, and reads the rest once a bar is out.
-_QUICK_TOKENS, _JAM_TOKENS = 150, 330
+_QUICK_TOKENS, _JAM_TOKENS = 120, 330
 
 
 class Composer:

@@ -19,7 +19,7 @@ from models.music.corpus.melody import TICKS_PER_BEAT
 
 _SPARE_TOKENS = 3 * v.MAX_BAR_TICKS * 2 // 3 + MOST_GUESSES + 8
 _PHRASE_BARS = 4
-_TOKENS_AFTER = 200
+_TOKENS_AFTER = 150
 # How much of the past is read again when the window has to slide.
 FULL_CONTEXT_TOKENS, FULL_CONTEXT_BARS = 560, 19
 # And how much when the context is widened: all that leaves room for a phrase.
