@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from bridge.cli.midi_name import require_midi_name
 from bridge.cli.options import control_options, force_option, settings_from
 from bridge.clips.record import ClipRecord, clip_file_bytes
 from bridge.controls import names_in
@@ -30,7 +31,10 @@ def file_at(output: str, name: str) -> Path:
     path = Path(output)
     if blocker := next((parent for parent in path.parents if parent.is_file()), None):
         raise BadInput(f"{blocker} is a file, so nothing can be written inside it")
-    return path / name if path.is_dir() or output.endswith(("/", os.sep)) else path
+    if path.is_dir() or output.endswith(("/", os.sep)):
+        return path / name
+    require_midi_name(path)
+    return path
 
 
 def remark(*sentences: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from models.audio.reader import AUDIO_SUFFIXES
+from models.audio import AUDIO_SUFFIXES
 from models.errors import BadInput
 
 # One row a note: onset and offset in seconds, then MIDI pitch, which may be fractional.

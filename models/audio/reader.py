@@ -12,10 +12,6 @@ import numpy as np
 from models.audio.samples import Downmix, Resampler, Samples
 from models.errors import BadInput
 
-# For finding recordings in a folder; a file named outright opens whatever its suffix.
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".aif", ".aiff", ".aifc", ".caf", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".wv"}
-)
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_SECONDS = 24 * 3600
 BLOCK_SECONDS = 1

@@ -11,9 +11,11 @@ import click
 
 from bridge.audio.options import transcription_options
 from bridge.audio.take import TAKE_CONTROLS
+from bridge.cli.midi_name import require_midi_name
 from bridge.cli.options import control_options, force_option, settings_from
 from bridge.cli.progress import progress_bar
-from models.audio.reader import AUDIO_SUFFIXES, AudioFile
+from models.audio import AUDIO_SUFFIXES
+from models.audio.reader import AudioFile
 from models.errors import BadInput
 from models.files import reserved, write_atomically
 from models.music.midi_write import midi_bytes
@@ -80,7 +82,8 @@ def _check(recording: Path, target: Path) -> None:
     """Fails now, and not after an hour's work."""
     with AudioFile(recording):
         pass
-    if target.suffix.lower() in AUDIO_SUFFIXES or (target.exists() and target.samefile(recording)):
+    require_midi_name(target)
+    if target.exists() and target.samefile(recording):
         raise BadInput(f"the output is MIDI, but {target} is the name of a recording")
     try:
         # tempfile would try for ever in a Windows folder that is not ours.

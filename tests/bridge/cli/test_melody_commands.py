@@ -113,3 +113,10 @@ def test_eval_prints_its_table(sideman, tmp_path):
     table = sideman("eval", "melody", tmp_path / "corpus.npz", "--count", 1).stdout
     rows = ("15:85 mix", "int8", "key asked", "density", "chord tones", "shared mass", "empty bars", "check on")
     assert [row for row in rows if row not in table] == []
+
+
+@pytest.mark.parametrize(("name", "kind"), [("tune.WAV", "recording"), ("tune.pdf", "score")])
+def test_midi_is_not_written_under_the_name_of_something_else(sideman, tmp_path, name, kind):
+    result = sideman("generate", "-o", tmp_path / name)
+    assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert f"the name of a {kind}" in result.stderr
