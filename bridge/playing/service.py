@@ -133,9 +133,10 @@ class MelodyService(Service):
     async def _follow(self, call: Call, job: Job, performance: Performance | None) -> Outline:
         items = aiter(job)
         outline: Outline = await anext(items)
+        # First, so that a jam part on this channel has given way.
+        self.began.emit(call, outline, performance)
         if performance and outline.opening:
             performance.add(outline, note_events([outline.opening], is_guess=True))
-        self.began.emit(call, outline, performance)
         async for note in items:
             if performance:
                 performance.add(outline, note_events([note]))

@@ -157,9 +157,11 @@ def test_it_does_not_answer_its_own_echo(osc, midi_out):
     with jack.Client("patch") as patch:
         patch.connect("Sideman:out", "Sideman:in")
         osc.ask("/sideman/set/jam", "answer")
-        clip = osc.clip("/sideman/play", "bars", 1, "bpm", 240)
-        wait_until(lambda: len(midi_out.notes) == clip.count and not midi_out.hanging)
-        time.sleep(2)
+        # On the jam's own channel, a melody would end the jam.
+        osc.clip("/sideman/play", "bars", 1, "bpm", 240, "channel", 2)
+        wait_until(lambda: midi_out.notes)
+        time.sleep(3)
+    assert {note.channel for note in midi_out.notes} == {1}
     assert turns(osc) == [("player", 0)]
     assert "nothing has been played" in osc.error("/sideman/capture/last")
 
