@@ -22,6 +22,8 @@ from models.music.corpus.melody import NO_CHORD, TICKS_PER_BEAT, chord_row
 
 _USUAL_PITCH = {"lead": 70, "bass": 43}
 _ROOM_SEMITONES, _COMPASS_SEMITONES = 6, 11
+# A dance tune has no empty bar.
+_LONGEST_REST_BARS = {None: 1.25, "folk": 0.9, "world": 0.9}
 _REPEAT_COSTS = {"lead": 1.0, "bass": 0.3}
 
 
@@ -112,7 +114,8 @@ class Commission:
     def _leanings(self, header: v.Header, steps: Sequence[Free | Given]) -> Iterator[leanings.Leaning]:
         timeline, start = self.timeline, steps[0][0]
         yield leanings.Variety(_REPEAT_COSTS[self.request.role], timeline.bar_ticks)
-        yield leanings.Presence(max(timeline.lines[1], 2 * TICKS_PER_BEAT))
+        rest_bars = _LONGEST_REST_BARS.get(header.genre, _LONGEST_REST_BARS[None])
+        yield leanings.Presence(rest_bars * max(timeline.lines[1], 2 * TICKS_PER_BEAT))
         yield leanings.Compass(_COMPASS_SEMITONES, header.register and _middle_of(header.register))
         if self.request.role == "bass":
             yield Roots(self.changes)

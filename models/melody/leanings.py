@@ -64,11 +64,11 @@ class Variety(Leaning):
 class Presence(Leaning):
     """A rest may last a bar or so. Silence, too, is something that a sampler copies from itself."""
 
-    def __init__(self, bar_ticks: int) -> None:
-        self._bar_ticks = bar_ticks
+    def __init__(self, longest_rest_ticks: float) -> None:
+        self._longest = longest_rest_ticks
 
     def onsets(self, logits: Logits, first: int, notes: Notes) -> None:
-        if notes and first + len(logits) - 1 - notes[-1][0] - notes[-1][2] > 1.25 * self._bar_ticks:
+        if notes and first + len(logits) - 1 - notes[-1][0] - notes[-1][2] > self._longest:
             logits[-1] -= ALMOST_NEVER
 
 
