@@ -124,7 +124,8 @@ class Writer:
     def _next_bar(self) -> None:
         encoder = self._predictor.encoder
         bar = encoder.bar + 1
-        if self._widen_at is not None and self._lines[bar] >= self._widen_at:
+        # A note leaves when the next one's onset is known, so after two the first is out.
+        if self._widen_at is not None and self._lines[bar] >= self._widen_at and len(self._notes) > 1:
             self._widen_at, self._origin_bar = None, 0
             self._predictor.close()
             self._predictor = self._read_context(bar, _WIDEST_TOKENS, WIDEST_CONTEXT_BARS)
