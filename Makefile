@@ -2,8 +2,8 @@
 PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 	$$python -c "import sys; assert (3, 11) <= sys.version_info < (3, 13)" 2>/dev/null && break; done; echo $$python)
 BIN := .venv/bin
-DEBIAN_PACKAGES := ardour chromium desktop-file-utils espeak-ng fluidsynth iproute2 jackd2 liblo-tools libportaudio2 lua5.4 \
-	pd-jsusfx puredata-core timgm6mb-soundfont
+DEBIAN_PACKAGES := ardour chromium desktop-file-utils espeak-ng fluid-soundfont-gm fluidsynth iproute2 jackd2 \
+	liblo-tools libportaudio2 lua5.4 pd-jsusfx puredata-core timgm6mb-soundfont
 
 .PHONY: run test docs system-packages
 

@@ -14,7 +14,14 @@ from models.music.midi_write import midi_bytes
 
 SCALE = (60, 62, 64, 65, 67, 69, 71, 72)
 SCALE_ONSETS = tuple(0.5 + 0.5 * index for index in range(8))
-SOUNDFONTS = sorted(Path("/usr/share/sounds/sf2").glob("*.sf2"), key=lambda path: "FluidR3_GM" not in path.name)
+
+
+def soundfont(name="FluidR3_GM"):
+    """By name, since what a model hears depends on it."""
+    path = Path("/usr/share/sounds/sf2", f"{name}.sf2")
+    if not shutil.which("fluidsynth") or not path.is_file():
+        pytest.skip(f"needs FluidSynth and {path.name}")
+    return path
 
 
 def tones(notes, seconds, rate):
@@ -43,13 +50,11 @@ def chords(onsets_s, length_s=0.4):
 
 def rendered_piano(clip, rate=48000, tail_s=0.3):
     """The clip on a sampled piano, in mono."""
-    if not shutil.which("fluidsynth") or not SOUNDFONTS:
-        pytest.skip("needs fluidsynth and a soundfont")
     with tempfile.TemporaryDirectory() as folder:
         midi, wave = Path(folder, "in.mid"), Path(folder, "out.wav")
         midi.write_bytes(midi_bytes(clip))
         options = ["-niq", "-g", "0.8", "-r", str(rate), "-o", "synth.dynamic-sample-loading=1", "-F", wave]
-        subprocess.run(["fluidsynth", *options, SOUNDFONTS[0], midi], check=True, capture_output=True)
+        subprocess.run(["fluidsynth", *options, soundfont(), midi], check=True, capture_output=True)
         audio = soundfile.read(wave, dtype="float32")[0].mean(axis=1)
     return audio[: round((clip.seconds_at(clip.length) + tail_s) * rate)]
 

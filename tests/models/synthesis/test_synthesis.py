@@ -10,9 +10,9 @@ from models.synthesis.bank import RATE, load_bank, save_bank
 from models.synthesis.player import Notes, Player
 from models.synthesis.sources import sampled_instruments, soundfont_instruments
 from models.synthesis.tones import plain_instruments
-from tests.sounds import SOUNDFONTS
+from tests.sounds import soundfont
 
-needs_fluidsynth = pytest.mark.skipif(not (shutil.which("fluidsynth") and SOUNDFONTS), reason="needs FluidSynth")
+needs_fluidsynth = pytest.mark.skipif(not shutil.which("fluidsynth"), reason="needs FluidSynth")
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_another_file_is_no_bank(tmp_path):
 
 @needs_fluidsynth
 def test_soundfont_notes_are_in_tune_and_start_at_their_attack():
-    (ocarina,) = soundfont_instruments(SOUNDFONTS[0], [79])
+    (ocarina,) = soundfont_instruments(soundfont(), [79])
     assert [strongest_pitch(note) for note in ocarina.notes] == pytest.approx(ocarina.pitches, abs=0.3)
     assert all(np.abs(note[: RATE // 50]).max() > 0.05 * np.abs(note).max() for note in ocarina.notes)
 

@@ -16,7 +16,7 @@ from models.solo.notation.reader import SHIPPED, LineReader, notes_of
 from models.solo.notation.training import train_notation
 from models.solo.notation.vocabulary import HEAD_SIZES, REST, TARGETS, VALUES, Event, decode, symbols_of, values_for
 from models.synthesis.tones import plain_instruments
-from tests.sounds import SCALE, SOUNDFONTS, scale, tones
+from tests.sounds import SCALE, scale, soundfont, tones
 
 EVENTS = [Event(67, 96), Event(67, 48), Event(REST, 48), Event(66, 72), Event(69, 24)]
 EVENTS += [Event(71, 32), Event(72, 32), Event(74, 32), Event(67, 192)]
@@ -105,11 +105,10 @@ def test_error_rate_is_edit_distance_over_length():
 
 @pytest.mark.parametrize("instrument", ["violin", "triangle wave"])
 def test_real_incipits_meet_the_target(reader, unpacked, instrument):
-    if not SOUNDFONTS:
-        pytest.skip("needs a soundfont")
     cases = evaluation.primus_cases(read_primus(unpacked("melody/primus.tar.xz"))[:10])
     voice = evaluation.INSTRUMENTS[instrument]
-    assert evaluation.instrument_errors(cases, voice, SOUNDFONTS[-1], reader)["semantic CER"] < voice.published_cer
+    errors = evaluation.instrument_errors(cases, voice, soundfont("TimGM6mb"), reader)
+    assert errors["semantic CER"] < voice.published_cer
 
 
 def test_training_makes_a_model_that_runs(tmp_path):
