@@ -7,6 +7,7 @@ hiccup, a dropout or a new tempo: the line freewheels until a few more ticks tel
 
 import math
 from collections import deque
+from itertools import pairwise
 
 from bridge.clock.graininess import Graininess
 
@@ -22,7 +23,11 @@ _LEAST_SURPRISE_S = 0.003
 _SURELY_LOST_TICKS = 6
 # Single ticks that seem to go missing this close together are a buffer about one tick long.
 _RECURS_WITHIN_TICKS = 3000
+# Until then the period may be that of the buffer, whose first double gap looks like a lost tick.
+_SETTLED_TICKS = 4 * TICKS_PER_BEAT
 _NEW_TEMPO_RATIO = 0.15
+# Two gaps this many ticks long are a slower tempo. Waiting for a third would let the next note out early.
+_MUCH_SLOWER = 1.5
 
 
 class TickFollower:
@@ -34,6 +39,8 @@ class TickFollower:
         self._jitter_s = 0.001
         self._lag_s = self._last_error_s = self._stalled_s = 0.0
         self._suspects: list[float] = []
+        # When the tick before the suspects came.
+        self._believed_s = 0.0
         self._grain = Graininess()
         self._ticks = 0
         # When a single tick last seemed to be lost, and whether it was counted.
@@ -66,6 +73,7 @@ class TickFollower:
             self.tick(arrival_s)
         else:
             self._restart(arrival_s, memory=1)
+            self._believed_s = arrival_s
             self._history.clear()
 
     def tick(self, arrival_s: float, stalled_s: float = 0.0) -> int:
@@ -82,8 +90,11 @@ class TickFollower:
         if self._memory > 2 and abs(error_s) > self._surprise_s:
             self._jitter_s *= 1.02
             self._suspects.append(arrival_s)
-            return 1 + self._judge_suspects()
+            lost = self._judge_suspects()
+            self._believed_s = self._believed_s if self._suspects else arrival_s
+            return 1 + lost
         self._suspects.clear()
+        self._believed_s = arrival_s
         count = self._memory = self._next_memory(error_s)
         self.tick_s += error_s * 2 * (2 * count - 1) / (count * (count + 1))
         self._set_period(self.period_s + error_s * 6 / (count * (count + 1)))
@@ -101,8 +112,25 @@ class TickFollower:
         longest = min(max(round(jitter_s * _MEMORY_TICKS_PER_JITTER_S), _MEMORY_TICKS[0]), _MEMORY_TICKS[1])
         return min(self._memory + 1, longest)
 
+    @property
+    def _suspect_gaps_s(self) -> list[float]:
+        """From each suspect to the tick before it, shortest first."""
+        return sorted(later - earlier for earlier, later in pairwise((self._believed_s, *self._suspects)))
+
+    def _has_slowed_sharply(self) -> bool:
+        if len(self._suspects) != 2 or self._stalled_s > _LEAST_SURPRISE_S:
+            return False
+        shorter_s, longer_s = self._suspect_gaps_s
+        alike = longer_s - shorter_s < self._surprise_s
+        return alike and (shorter_s + longer_s) / 2 > _MUCH_SLOWER * self.period_s + self._grain.step_s / 2
+
     def _judge_suspects(self) -> int:
         recent = self._suspects[-_SUSPECTS_TO_DECIDE:]
+        if self._has_slowed_sharply():
+            self._history.clear()
+            self._set_period((recent[-1] - self._believed_s) / len(recent))
+            self._restart(recent[-1], memory=_SUSPECTS_TO_DECIDE)
+            return 0
         if len(recent) < _SUSPECTS_TO_DECIDE:
             return 0
         period_s = (recent[-1] - recent[0]) / (len(recent) - 1)
@@ -124,7 +152,11 @@ class TickFollower:
         return lost
 
     def _ticks_lost(self, late_s: float) -> int:
-        """None if the DAW only stalled, which makes every later tick late too."""
+        """None if the DAW only stalled or slowed down, which makes every later tick late too."""
+        *_, usual_s, longest_s = self._suspect_gaps_s
+        # A loss leaves one hole. Lateness that has built up over several gaps is a slower tempo.
+        if longest_s - max(usual_s, self.period_s) < max(self.period_s / 2, 1.5 * self._grain.step_s):
+            return 0
         gap_s = late_s - max(self._stalled_s, 0.0)
         lost = max(0, round(gap_s / self.period_s))
         on_the_grid = abs(gap_s - lost * self.period_s) < 2 * self._jitter_s + _HARMLESS_LAG_S
@@ -133,11 +165,12 @@ class TickFollower:
         return self._single_tick_lost() if lost == 1 else lost
 
     def _single_tick_lost(self) -> int:
-        """The first is believed. If it recurs it was no loss, and the first is taken back."""
+        """The first at a settled tempo is believed. If it recurs it was no loss, and the first is taken back."""
         at, counted = self._single_loss or (-_RECURS_WITHIN_TICKS, False)
         recurs = self._ticks - at < _RECURS_WITHIN_TICKS
-        self._single_loss = (self._ticks, not recurs)
-        return -counted if recurs else 1
+        believed = not recurs and len(self._history) >= _SETTLED_TICKS
+        self._single_loss = (self._ticks, believed)
+        return -counted if recurs else int(believed)
 
     def _set_period(self, period_s: float) -> None:
         self.period_s = min(max(period_s, _SHORTEST_S), _LONGEST_S)

@@ -62,9 +62,43 @@ def test_a_new_tempo_is_found_within_a_beat(new_bpm):
     assert errors[36:].max() < 3
 
 
+def tick_times(tempos):
+    return 1 + np.concatenate([[0], np.cumsum(2.5 / np.asarray(tempos))])
+
+
+def sent_by_buffer(times, frames):
+    """Sixteenths against ticks that leave at the end of their buffer, half a buffer late on average."""
+    stage, buffer_s = following(len(times) // 24 - 1), frames / 48000
+    for at_s in times:
+        stage.midi(np.ceil(at_s / buffer_s) * buffer_s, TICK)
+    stage.run(times[-1])
+    return errors_ms(stage, times[::6][: len(times) // 24 * 4 - 4] + buffer_s / 2)
+
+
+@pytest.mark.parametrize("frames", [256, 512, 1024])
+def test_no_change_of_tempo_leaves_the_line_off_the_beat(frames):
+    rng = random.Random(frames)
+    for _ in range(25):
+        old_bpm = rng.randint(125, 190)
+        new_bpm = old_bpm * rng.uniform(0.3, 0.55) if rng.random() < 0.3 else max(125, old_bpm * rng.uniform(0.7, 1.2))
+        errors = sent_by_buffer(tick_times([old_bpm] * 8 * 24 + [new_bpm] * 17 * 24), frames)
+        assert np.median(errors[-12:]) < 5, (old_bpm, new_bpm)
+
+
+@pytest.mark.parametrize(("frames", "bpm"), [(512, 169), (512, 186), (1024, 85)])
+def test_a_buffer_is_not_taken_for_the_tempo_at_the_start(frames, bpm):
+    for phase_s in np.arange(0, frames / 48000, 0.001):
+        assert sent_by_buffer(tick_times([bpm] * 9 * 24) + phase_s, frames)[-8:].max() < 5
+
+
+@pytest.mark.parametrize(("old_bpm", "new_bpm"), [(140, 66), (120, 50)])
+def test_half_time_lets_no_note_out_early(old_bpm, new_bpm):
+    assert sent_by_buffer(tick_times([old_bpm] * 8 * 24 + [new_bpm] * 5 * 24), 128).max() < 5
+
+
 def test_a_ramp_is_followed():
     stage = following(32)
-    times = 1 + np.concatenate([[0], np.cumsum(2.5 / np.linspace(100, 140, 33 * 24))])
+    times = tick_times(np.linspace(100, 140, 33 * 24))
     for at_s in times:
         stage.midi(at_s, TICK)
     assert errors_ms(stage.run(times[-1]), times[::6][:128]).max() < 2
