@@ -4,6 +4,8 @@ _BLOCK_TICKS, _BLOCKS = 6, 64
 # A step must recur this often in those blocks, so that a hiccup or two are not taken for a buffer.
 _RECURRENCES = 3
 _LARGEST_BUFFER_S = 0.05
+# Nothing can have recurred yet, so any step counts.
+_OPENING_TICKS = 24
 
 
 class Graininess:
@@ -30,3 +32,5 @@ class Graininess:
         if self._ticks % _BLOCK_TICKS == 0:
             self.step_s = sorted(self._blocks)[-_RECURRENCES]
             self._blocks.append(0.0)
+        if self._ticks < _OPENING_TICKS:
+            self.step_s = max(self._blocks)

@@ -85,6 +85,10 @@ class TickFollower:
         self._ticks += 1
         self._grain.take(arrival_s)
         self._history.append(arrival_s)
+        if self._memory == 1 and arrival_s - self.tick_s < _SHORTEST_S:
+            # Ticks of one buffer say nothing of the tempo.
+            self._believed_s = arrival_s
+            return 1
         self.tick_s += self.period_s
         error_s = arrival_s - self.tick_s
         if self._memory > 2 and abs(error_s) > self._surprise_s:
@@ -133,12 +137,16 @@ class TickFollower:
             return 0
         if len(recent) < _SUSPECTS_TO_DECIDE:
             return 0
-        period_s = (recent[-1] - recent[0]) / (len(recent) - 1)
-        if recent[-1] > self.tick_s and min(recent[1] - recent[0], recent[2] - recent[1]) < self.period_s / 2:
+        period_s = max((recent[-1] - recent[0]) / (len(recent) - 1), _SHORTEST_S)
+        first_late_s = self._suspects[0] - (self.tick_s - (len(self._suspects) - 1) * self.period_s)
+        hurrying = min(recent[1] - recent[0], recent[2] - recent[1]) < self.period_s / 2
+        if hurrying and 0 < recent[-1] - self.tick_s < first_late_s:
             return 0  # Ticks that were held up are catching up.
+        if period_s == _SHORTEST_S and len(self._suspects) < TICKS_PER_BEAT:
+            return 0  # They came in one buffer.
         if abs(period_s - self.period_s) > self._surprise_s / 2:
-            late_s = self._suspects[0] - (self.tick_s - (len(self._suspects) - 1) * self.period_s)
-            lost = self._ticks_lost(late_s) if late_s > _SURELY_LOST_TICKS * max(period_s, self.period_s) else 0
+            is_dropout = first_late_s > _SURELY_LOST_TICKS * max(period_s, self.period_s)
+            lost = self._ticks_lost(first_late_s) if is_dropout else 0
             if lost or abs(period_s / self.period_s - 1) > _NEW_TEMPO_RATIO + self._grain.step_s / period_s:
                 self._history.clear()
             self._set_period(period_s)

@@ -91,6 +91,14 @@ def test_a_buffer_is_not_taken_for_the_tempo_at_the_start(frames, bpm):
         assert sent_by_buffer(tick_times([bpm] * 9 * 24) + phase_s, frames)[-8:].max() < 5
 
 
+@pytest.mark.parametrize("frames", [1024, 2048])
+def test_the_first_bar_does_not_run_away_when_ticks_share_a_buffer(frames):
+    rng = random.Random(frames)
+    for _ in range(40):
+        bpm = rng.randint(135, 180)
+        assert sent_by_buffer(tick_times([bpm] * 5 * 24) + rng.uniform(0, 0.05), frames).max() < frames / 48, bpm
+
+
 @pytest.mark.parametrize(("old_bpm", "new_bpm"), [(140, 66), (120, 50)])
 def test_half_time_lets_no_note_out_early(old_bpm, new_bpm):
     assert sent_by_buffer(tick_times([old_bpm] * 8 * 24 + [new_bpm] * 5 * 24), 128).max() < 5
