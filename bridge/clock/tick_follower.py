@@ -73,7 +73,6 @@ class TickFollower:
             self.tick(arrival_s)
         else:
             self._restart(arrival_s, memory=1)
-            self._believed_s = arrival_s
             self._history.clear()
 
     def tick(self, arrival_s: float, stalled_s: float = 0.0) -> int:
@@ -86,9 +85,7 @@ class TickFollower:
         self._grain.take(arrival_s)
         self._history.append(arrival_s)
         if self._memory == 1 and arrival_s - self.tick_s < _SHORTEST_S:
-            # Ticks of one buffer say nothing of the tempo.
-            self._believed_s = arrival_s
-            return 1
+            return 1  # Ticks of one buffer say nothing of the tempo.
         self.tick_s += self.period_s
         error_s = arrival_s - self.tick_s
         if self._memory > 2 and abs(error_s) > self._surprise_s:
@@ -132,8 +129,7 @@ class TickFollower:
         recent = self._suspects[-_SUSPECTS_TO_DECIDE:]
         if self._has_slowed_sharply():
             self._history.clear()
-            self._set_period((recent[-1] - self._believed_s) / len(recent))
-            self._restart(recent[-1], memory=_SUSPECTS_TO_DECIDE)
+            self._take_new_tempo((recent[-1] - self._believed_s) / len(recent))
             return 0
         if len(recent) < _SUSPECTS_TO_DECIDE:
             return 0
@@ -149,8 +145,7 @@ class TickFollower:
             lost = self._ticks_lost(first_late_s) if is_dropout else 0
             if lost or abs(period_s / self.period_s - 1) > _NEW_TEMPO_RATIO + self._grain.step_s / period_s:
                 self._history.clear()
-            self._set_period(period_s)
-            self._restart(recent[-1], memory=_SUSPECTS_TO_DECIDE)
+            self._take_new_tempo(period_s)
             return lost
         late_s = sum(recent) / len(recent) + self.period_s * (len(recent) - 1) / 2 - self.tick_s
         lost = self._ticks_lost(late_s)
@@ -179,6 +174,10 @@ class TickFollower:
         believed = not recurs and len(self._history) >= _SETTLED_TICKS
         self._single_loss = (self._ticks, believed)
         return -counted if recurs else int(believed)
+
+    def _take_new_tempo(self, period_s: float) -> None:
+        self._set_period(period_s)
+        self._restart(self._suspects[-1], memory=_SUSPECTS_TO_DECIDE)
 
     def _set_period(self, period_s: float) -> None:
         self.period_s = min(max(period_s, _SHORTEST_S), _LONGEST_S)

@@ -58,7 +58,6 @@ def test_another_file_is_no_bank(tmp_path):
         sampled_instruments(tmp_path)
 
 
-@needs_fluidsynth
 def test_soundfont_notes_are_in_tune_and_start_at_their_attack():
     (ocarina,) = soundfont_instruments(soundfont(), [79])
     assert [strongest_pitch(note) for note in ocarina.notes] == pytest.approx(ocarina.pitches, abs=0.3)
